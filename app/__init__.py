@@ -1,0 +1,1 @@
+"""Casecast: forecasts of disease incidence."""

@@ -1,0 +1,1 @@
+"""Numbers into forecasts. Knows no database, settings or clock."""

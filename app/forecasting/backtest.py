@@ -1,0 +1,80 @@
+"""The rolling-origin backtest: fit on the past, then forecast from later origins as they were known."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.domain.arrays import Floats, Ints
+from app.domain.errors import InvalidInput
+from app.domain.quantiles import LEVELS
+from app.domain.recipes import Recipe
+from app.forecasting.fitting import fit
+from app.forecasting.panel import Panel
+from app.forecasting.windows import targets
+
+logger = logging.getLogger(__name__)
+
+Folds = list[list[int]]  # each fold's origins, in order; its model is fitted at the first
+Progress = Callable[[float], None]
+
+_TESTED_PERIODS = {"daily": 364, "weekly": 104, "monthly": 36, "yearly": 12}
+
+
+@dataclass(frozen=True)
+class Backtest:
+    folds: Folds
+    quantiles: Floats  # series x origins x horizon x levels; NaN where a fold or a series failed
+    observed: Floats  # series x origins x horizon, as known today
+    failures: list[str]
+
+    @property
+    def origins(self) -> Ints:
+        return np.array([origin for fold in self.folds for origin in fold], np.int64)
+
+
+def rolling_folds(panel: Panel, folds: int = 3, origins_per_fold: int = 8) -> Folds:
+    """Origins spread over recent history, leaving at least three fifths of it to the first fit."""
+    reported = panel.first_period + np.flatnonzero(np.isfinite(panel.cases).any(axis=0))
+    span = min(_TESTED_PERIODS[panel.calendar.frequency], len(reported) * 2 // 5)
+    if span == 0:
+        return []
+    picks = np.unique(np.linspace(-span - 1, -2, folds * origins_per_fold).round().astype(int))
+    return [fold.tolist() for fold in np.array_split(reported[picks], folds) if len(fold)]
+
+
+def run_backtest(
+    recipe: Recipe,
+    panel: Panel,
+    folds: Folds,
+    related: Sequence[Panel] = (),
+    progress: Progress = lambda share: None,
+) -> Backtest:
+    """A fold that cannot be fitted is reported, and the others go on."""
+    origins = [origin for fold in folds for origin in fold]
+    quantiles = np.full((len(panel.series), len(origins), recipe.horizon, len(LEVELS)), np.nan)
+    failures = []
+    for done, fold in enumerate(folds, 1):
+        name = f"Fold from {panel.calendar.start(fold[0])}"
+        try:
+            known = panel.known_at(fold[0])
+            fitted = fit(recipe, known, _known_with(related, known))
+            for origin in fold:
+                quantiles[:, origins.index(origin)] = fitted.predict(panel.known_at(origin))
+            failures += [f"{name}: {reason}" for reason in fitted.failures.values()]
+        except InvalidInput as error:
+            failures.append(f"{name}: {error}")
+        except (ValueError, ArithmeticError):
+            logger.exception("%s failed for %s", name, recipe.forecaster)
+            failures.append(f"{name}: the fit failed numerically.")
+        progress(done / len(folds))
+    columns = np.array(origins, np.int64) - panel.first_period
+    return Backtest(folds, quantiles, targets(panel.cases, recipe.horizon)[:, columns], failures)
+
+
+def _known_with(related: Sequence[Panel], known: Panel) -> list[Panel]:
+    """Related history is cut at the same origin and the same day as the group's own."""
+    day = int(known.reports.known.max(initial=0)) if known.reports else None
+    cuts = (other.known_at(known.origin, day) for other in related if other.first_period < known.origin)
+    return [cut for cut in cuts if cut.points.any()]

@@ -1,0 +1,30 @@
+"""Every forecaster, by name."""
+
+from pydantic import ValidationError
+
+from app.domain.errors import InvalidInput, quoted
+from app.domain.recipes import Recipe
+from app.forecasting.auto import Auto
+from app.forecasting.baselines import Naive, SeasonalNaive
+from app.forecasting.forecaster import Forecaster
+from app.forecasting.studies import STUDY_FORECASTERS
+
+FORECASTERS: dict[str, type[Forecaster]] = {
+    forecaster.name: forecaster for forecaster in (Auto, Naive, SeasonalNaive, *STUDY_FORECASTERS)
+}
+
+
+def create(recipe: Recipe) -> Forecaster:
+    """An unfitted forecaster with checked options."""
+    if recipe.forecaster not in FORECASTERS:
+        raise InvalidInput(
+            f"There is no forecaster {quoted(recipe.forecaster)}. Choose from: {', '.join(FORECASTERS)}."
+        )
+    kind = FORECASTERS[recipe.forecaster]
+    try:
+        return kind(kind.options_type.model_validate(recipe.options))
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = quoted(".".join(map(str, first["loc"])) or "options")
+        known = ", ".join(kind.options_type.model_fields) or "none"
+        raise InvalidInput(f"Option {option} of {kind.name}: {first['msg']}. Its options: {known}.") from None

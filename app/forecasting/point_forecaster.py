@@ -1,0 +1,68 @@
+"""A base for methods that give one number. Their intervals come from the shared calibration."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.domain.arrays import Flags, Floats
+from app.domain.errors import NotEnoughData
+from app.domain.quantiles import LEVELS
+from app.forecasting.calibration import Calibration, PointForecasts
+from app.forecasting.forecaster import SEED, Forecaster
+from app.forecasting.panel import Panel
+from app.forecasting.scale import LogScale
+from app.forecasting.windows import carried_forward, exponential_mean, lagged, last_seen, targets
+
+_MOST_ERRORS = 40_000
+_NOISE_HALF_LIVES = {"daily": 21, "weekly": 13, "monthly": 12, "yearly": 8}
+_ERROR_HALF_LIFE_YEARS = {"daily": 3, "weekly": 3, "monthly": 5, "yearly": 30}
+
+
+class PointForecaster(Forecaster):
+    @abstractmethod
+    def fit_points(self, panel: Panel) -> Floats:
+        """Fit, and return out-of-sample forecasts of cases: series x origins x horizon, NaN where none."""
+
+    @abstractmethod
+    def predict_points(self, panel: Panel) -> Floats:
+        """Cases after the panel's origin: series x horizon."""
+
+    def fit(self, panel: Panel, horizon: int, related: Sequence[Panel]) -> None:
+        self.horizon, self.scale = horizon, LogScale.of(panel)
+        logs = self.scale.to_logs(panel.cases)
+        predicted, observed = self.scale.to_logs(self.fit_points(panel).clip(0)), targets(logs, horizon)
+        usable = np.isfinite(predicted) & np.isfinite(observed) & np.isfinite(logs)[..., None]
+        if not usable.any():
+            raise NotEnoughData(f"{self.name} has too little history to measure its errors. Post more.")
+        if usable.sum() > _MOST_ERRORS:
+            usable &= np.random.default_rng(SEED).random(usable.shape) < _MOST_ERRORS / usable.sum()
+        years_ago = (panel.length - np.nonzero(usable)[1]) / panel.calendar.year
+        weights = 0.5 ** ((years_ago - years_ago.min()) / _ERROR_HALF_LIFE_YEARS[panel.calendar.frequency])
+        self.calibration = Calibration().fit(self._rows(panel, predicted, usable), observed[usable], weights)
+
+    def predict(self, panel: Panel) -> Floats:
+        predicted = self.scale.to_logs(self.predict_points(panel).clip(0))[:, None]
+        usable = np.isfinite(predicted)
+        quantiles = np.full((*predicted.shape, len(LEVELS)), np.nan)
+        quantiles[usable] = self.calibration.quantiles(self._rows(panel, predicted, usable))
+        return self.scale.to_cases(quantiles[:, 0])
+
+    def _rows(self, panel: Panel, predicted: Floats, usable: Flags) -> PointForecasts:
+        """`predicted` is series x origins x horizon, for the panel's newest origins."""
+        logs = self.scale.to_logs(panel.cases)
+        row, column, step = np.nonzero(usable)
+        column = column + panel.length - predicted.shape[1]
+        half_life = _NOISE_HALF_LIVES[panel.calendar.frequency]
+        noise, recent_noise = (usual_change(logs, span)[row, column] for span in (half_life, half_life / 8))
+        move = np.abs(predicted[usable] - carried_forward(logs)[row, column])
+        unreported = column - last_seen(logs)[row, column]
+        signals = np.column_stack([np.log(recent_noise / noise + 0.5), move])
+        return PointForecasts(predicted[usable], step + 1 + unreported, noise, signals)
+
+
+def usual_change(logs: Floats, half_life: float) -> Floats:
+    """The recent size of a period's change, never less than chance alone would give."""
+    change = np.abs(logs - lagged(carried_forward(logs), 1))
+    by_chance = 0.25 * np.exp(-np.nan_to_num(exponential_mean(logs, 1.5)))
+    return np.sqrt(np.nan_to_num(exponential_mean(change, half_life), nan=0.3) ** 2 + by_chance + 1e-4)

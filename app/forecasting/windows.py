@@ -1,0 +1,57 @@
+"""Look-back arithmetic along the last axis. Gaps are skipped; only `ahead` sees a later column."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+from app.domain.arrays import Floats, Ints
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """Division that gives NaN where the denominator is not positive."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def lagged(values: Floats, periods: int) -> Floats:
+    """Each column's value this many periods earlier."""
+    result = np.full(values.shape, np.nan)
+    result[..., periods:] = values[..., : max(values.shape[-1] - periods, 0)]
+    return result
+
+
+def ahead(values: Floats, periods: int) -> Floats:
+    """Each column's value this many periods later: for targets, and for what is known in advance."""
+    return lagged(values[..., ::-1], periods)[..., ::-1]
+
+
+def targets(values: Floats, horizon: int) -> Floats:
+    """What followed each column: series x periods x horizon."""
+    return np.stack([ahead(values, step) for step in range(1, horizon + 1)], axis=-1)
+
+
+def last_seen(values: Floats) -> Ints:
+    """The newest column with a value, at each column; 0 before the first value."""
+    return np.maximum.accumulate(np.isfinite(values) * np.arange(values.shape[-1]), axis=-1)
+
+
+def carried_forward(values: Floats) -> Floats:
+    return np.take_along_axis(values, last_seen(values), axis=-1)
+
+
+def exponential_mean(values: Floats, half_life: float) -> Floats:
+    known = np.isfinite(values)
+    decay = [1, -(0.5 ** (1 / half_life))]
+    means = ratio(lfilter([1], decay, np.where(known, values, 0)), lfilter([1], decay, known))
+    return means if known.all() else np.take_along_axis(means, last_seen(values), axis=-1)
+
+
+def rolling_mean(values: Floats, width: int) -> Floats:
+    """The mean of the last `width` columns, where at least half of them have a value."""
+    known = np.isfinite(values)
+    sums = np.cumsum([np.where(known, values, 0), known], axis=-1)
+    total, count = sums - np.nan_to_num(lagged(sums, width))
+    return ratio(total, np.where(count >= width // 2, count, 0))
+
+
+def known_mean(values: Floats, axis: int) -> Floats:
+    """`nanmean` that keeps the axis, and is silent when there is nothing to average."""
+    return ratio(np.nansum(values, axis, keepdims=True), np.isfinite(values).sum(axis, keepdims=True))

@@ -1,0 +1,1 @@
+"""What users send, into checked rows. Knows no database, settings or clock."""
