@@ -71,7 +71,7 @@ def _spread(readings: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     """Spreads one place's coarse readings over finer periods, by a cubic spline that uses no later one."""
     readings = readings.sort_values("first_day")
     first, last, values = (readings[name].to_numpy() for name in ("first_day", "last_day", "value"))
-    periods = np.arange(calendar.periods(first[0]), calendar.periods(last[-1]) + 1)
+    periods = np.arange(int(calendar.periods(first[0])), int(calendar.periods(last[-1])) + 1)
     middles = (calendar.first_days(periods) + calendar.last_days(periods)) // 2
     source = np.searchsorted(first, middles, side="right") - 1
     covered = (source >= 0) & (middles <= last[source])

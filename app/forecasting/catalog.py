@@ -9,9 +9,8 @@ from app.forecasting.baselines import Naive, SeasonalNaive
 from app.forecasting.forecaster import Forecaster
 from app.forecasting.studies import STUDY_FORECASTERS
 
-FORECASTERS: dict[str, type[Forecaster]] = {
-    forecaster.name: forecaster for forecaster in (Auto, Naive, SeasonalNaive, *STUDY_FORECASTERS)
-}
+_ALL: list[type[Forecaster]] = [Auto, Naive, SeasonalNaive, *STUDY_FORECASTERS]
+FORECASTERS = {forecaster.name: forecaster for forecaster in _ALL}
 
 
 def create(recipe: Recipe) -> Forecaster:
