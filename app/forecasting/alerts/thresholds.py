@@ -1,0 +1,106 @@
+"""Each rule's threshold, from the cases known at a panel's origin."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from app.domain.alert_rules import Rule
+from app.domain.arrays import Floats
+from app.forecasting.panel import Panel
+from app.forecasting.scale import LogScale
+
+YEARS = 5
+_LEAST_SEASONS = 3  # with fewer, an epidemic cannot be told from a usual year
+_YEAR_LENGTH = {"daily": 365.25, "weekly": 365.25 / 7, "monthly": 12, "yearly": 1}
+# Periods that count as the same time of year. Days are compared with the same weekday.
+_NEIGHBOURS = {"daily": range(-21, 22, 7), "weekly": range(-3, 4), "monthly": range(-1, 2), "yearly": [0]}
+_BOUND_DEVIATIONS = 2
+_EPIDEMIC_DEVIATIONS = 3
+_DEVIATIONS_PER_MAD = 1.4826
+
+
+class Thresholds:
+    """Thresholds for the `steps` periods after a panel's origin. Rules share the work."""
+
+    def __init__(self, panel: Panel, steps: int) -> None:
+        self.panel, self.steps = panel, steps
+
+    def of(self, rule: Rule) -> Floats:
+        """Series x steps; NaN where the rule does not apply, or its threshold cannot be worked out."""
+        covered = np.array([rule.covers(series) for series in self.panel.series])
+        watched = np.isin(np.arange(1, self.steps + 1), rule.horizons) if rule.horizons else True
+        levels = np.broadcast_to(self._levels(rule), (len(covered), self.steps))
+        return np.where(covered[:, None] & watched, levels, np.nan)
+
+    def _levels(self, rule: Rule) -> Floats:
+        if rule.kind == "seasonal" or rule.value is None:
+            return self._seasonal
+        if rule.kind == "percentile":
+            return _sorted_quantile(self.recent, rule.value / 100)[:, None]
+        if rule.kind == "count":
+            return np.array(rule.value, float)
+        people = np.array([series.population or np.nan for series in self.panel.series])
+        return np.where(self.panel.is_count, rule.value * people / 100_000, np.nan)[:, None]
+
+    @cached_property
+    def recent(self) -> Floats:
+        """The five years up to each series' newest report, in rising order, NaN last."""
+        panel = self.panel
+        newest, which = np.unique(panel.last_observed, return_inverse=True)
+        starts = pd.DatetimeIndex(panel.calendar.first_days(newest).astype("datetime64[D]"))
+        too_old = (starts - pd.DateOffset(years=YEARS)).to_numpy().astype("datetime64[D]").astype(np.int64)
+        first = (panel.calendar.periods(too_old) + 1 - panel.first_period).clip(0)[which]
+        columns = np.arange(first.min(), panel.length)
+        recent = np.where(columns >= first[:, None], panel.cases[:, first.min() :], np.nan)
+        return np.sort(recent, axis=1) if len(columns) else np.full((len(first), 1), np.nan)
+
+    @cached_property
+    def _seasonal(self) -> Floats:
+        """Two robust deviations above the usual level, on the root scale, which evens out counts' noise."""
+        unit = LogScale.of(self.panel).unit[:, None]
+        roots = np.sqrt(same_time_of_year(self.panel, self.steps) * unit[..., None, None])
+        seasons = np.isfinite(roots).any(axis=-1).sum(axis=-1)
+        centre, deviation = _usual(roots)
+        epidemic = roots > (centre + _EPIDEMIC_DEVIATIONS * deviation)[..., None, None]
+        centre, deviation = _usual(np.where(epidemic, np.nan, roots))
+        bound = (centre + _BOUND_DEVIATIONS * deviation) ** 2 / unit
+        bound = np.where(self.panel.is_count[:, None], bound.round(), bound)
+        return np.where(seasons >= _LEAST_SEASONS, bound, np.nan)
+
+
+def same_time_of_year(panel: Panel, steps: int) -> Floats:
+    """Cases around each coming period in the last five years: series x steps x years x neighbours."""
+    frequency, step = panel.calendar.frequency, np.arange(1, steps + 1)[:, None]
+    stride = 7 if frequency == "daily" else 1
+    years_back = np.arange(1, YEARS + 1) + (step - 1) // panel.calendar.year
+    back = stride * np.round(years_back * _YEAR_LENGTH[frequency] / stride).astype(np.int64)
+    columns = (panel.length - 1 + step - back)[..., None] + np.array(_NEIGHBOURS[frequency])
+    known = (columns >= 0) & (columns < panel.length)
+    cases = np.full((len(panel.series), *columns.shape), np.nan)
+    cases[:, known] = panel.cases[:, columns[known]]
+    return cases
+
+
+def _usual(roots: Floats) -> tuple[Floats, Floats]:
+    pooled = roots.reshape(*roots.shape[:2], -1)
+    centre = _median(pooled)
+    deviation = _DEVIATIONS_PER_MAD * _median(np.abs(pooled - centre[..., None]))
+    # A short peak that comes every year is usual, though its neighbours are lower.
+    on_the_period = roots[..., roots.shape[-1] // 2]
+    regular = np.isfinite(on_the_period).sum(axis=-1) >= _LEAST_SEASONS
+    centre = np.fmax(centre, np.where(regular, _median(on_the_period), np.nan))
+    return centre, np.maximum(deviation, 0.5)  # the root of a Poisson count deviates by a half
+
+
+def _median(values: Floats) -> Floats:
+    return _sorted_quantile(np.sort(values, axis=-1), 0.5)
+
+
+def _sorted_quantile(ordered: Floats, level: float) -> Floats:
+    """`numpy.quantile` of each row's known values, to the last bit. `nanquantile` loops in Python."""
+    position = (np.isfinite(ordered).sum(axis=-1, keepdims=True) - 1).clip(0) * level
+    low = np.take_along_axis(ordered, np.floor(position).astype(np.int64), -1)
+    high = np.take_along_axis(ordered, np.ceil(position).astype(np.int64), -1)
+    share = position % 1
+    return np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))[..., 0]
