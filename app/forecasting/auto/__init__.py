@@ -1,5 +1,5 @@
 """The default forecaster."""
 
-from app.forecasting.baselines import Naive as Auto
+from app.forecasting.auto.forecaster import Auto
 
 __all__ = ["Auto"]

@@ -1,0 +1,80 @@
+"""A panel's cases on the log scale, and what was known of their level, noise and season at each period."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.domain.arrays import Floats, Ints
+from app.forecasting.days_off import days_off
+from app.forecasting.panel import Panel
+from app.forecasting.point_forecaster import usual_change
+from app.forecasting.windows import ahead, carried_forward, exponential_mean, known_mean, lagged, rolling_mean
+
+# In periods, from the shortest memory to the longest.
+_HALF_LIVES = {
+    "daily": (1, 3, 7, 21, 90),
+    "weekly": (0.7, 1.5, 4, 13, 52),
+    "monthly": (0.7, 1.5, 4, 12, 36),
+    "yearly": (0.7, 1.5, 3, 6, 12),
+}
+_SEASON_SMOOTHING = {"daily": 15, "weekly": 3, "monthly": 1, "yearly": 1}
+_WEEKDAY_HALF_LIFE = 40  # weeks
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """Forecasts to make: each is of one series, from one column, some steps on."""
+
+    row: Ints
+    column: Ints
+    step: Ints
+
+    @property
+    def target(self) -> Ints:
+        return self.column + self.step
+
+
+class History:
+    """Arrays are series x periods. Only `smooth` and `season` see past their column, by `blur` periods."""
+
+    def __init__(self, panel: Panel, logs: Floats, reach: int) -> None:
+        """`reach` is how many periods past the panel's origin will be forecast."""
+        frequency = panel.calendar.frequency
+        self.panel, self.logs, self.daily = panel, logs, frequency == "daily"
+        self.half_lives = _HALF_LIVES[frequency]
+        self.days_off = days_off(panel, reach)
+        self.weekday = self._weekday_effects() if self.daily else np.zeros_like(logs)
+        self.adjusted = logs - self.weekday
+        self.last = carried_forward(self.adjusted)
+        self.change = self.last - lagged(self.last, 1)
+        self.means = [exponential_mean(self.adjusted, half_life) for half_life in self.half_lives]
+        self.level = self.means[1] if self.daily else self.last
+        self.noise = usual_change(self.adjusted, self.half_lives[3])
+        self.recent_noise = usual_change(self.adjusted, self.half_lives[1])
+        self.year_mean = rolling_mean(self.adjusted, panel.calendar.year)
+        self.blur = _SEASON_SMOOTHING[frequency] // 2
+        self.smooth = ahead(rolling_mean(self.adjusted, _SEASON_SMOOTHING[frequency]), self.blur)
+        self.season = self.smooth - self.year_mean
+
+    def base(self, tasks: Tasks) -> Floats:
+        """The forecast of no change, from which members predict the departure."""
+        same_weekday = tasks.column - (-tasks.step % 7)
+        weekday = np.where(same_weekday >= 0, self.weekday[tasks.row, same_weekday.clip(0)], 0)
+        return self.level[tasks.row, tasks.column] + weekday
+
+    def _weekday_effects(self) -> Floats:
+        """Each day's usual departure from its week, shrunk to nothing where chance could explain it."""
+        departure = self.logs - rolling_mean(self.logs, 7)
+        departure[self.days_off[:, : self.panel.length] > 0] = np.nan
+        effects = np.zeros_like(departure)
+        for day in range(min(7, self.panel.length)):
+            own = departure[:, day::7]
+            mean, square = exponential_mean(np.stack([own, own**2]), _WEEKDAY_HALF_LIFE)
+            weeks = np.isfinite(own).cumsum(axis=1).clip(1, 1.5 * _WEEKDAY_HALF_LIFE)
+            doubt = (square - mean**2 + 0.01 / weeks) / weeks
+            effects[:, day::7] = np.nan_to_num(mean**3 / (mean**2 + doubt))
+        return effects
+
+    def of_group(self, values: Floats) -> Floats:
+        """The mean over the series that reported in each period."""
+        return known_mean(np.where(np.isfinite(self.logs), values, np.nan), axis=0)[0]
