@@ -1,0 +1,1 @@
+"""Descriptions of data and of fits: correlations, summaries, residuals and totals."""

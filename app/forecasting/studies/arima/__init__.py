@@ -1,0 +1,1 @@
+"""Seasonal ARIMA: the process, its estimation, the search for its orders, and the forecasters."""

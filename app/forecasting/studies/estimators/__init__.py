@@ -1,0 +1,1 @@
+"""Estimators that no library provides. Each has `fit(inputs, target)` and `predict(inputs)`."""

@@ -1,0 +1,36 @@
+"""Random forest regression, from the tuberculosis study."""
+
+from pydantic import Field
+from sklearn.ensemble import RandomForestRegressor
+
+from app.forecasting.studies.regression.options import RegressionOptions
+from app.forecasting.studies.regression.regressor import Regressor
+from app.forecasting.studies.regression.search import Settings, Space
+
+
+class ForestOptions(RegressionOptions):
+    mtry: int | None = Field(None, ge=1, le=200, description="Inputs drawn at each split; at most all.")
+    trees: int | None = Field(None, ge=1, le=2000, description="The number of trees.")
+    leaf_rows: int = Field(8, ge=1, le=1000, description="The fewest rows in a leaf. 1 grows trees in full.")
+    max_rows: int | None = Field(None, ge=50, le=10_000, description="Train on this many rows. Unset: 3,000.")
+
+
+class RandomForest(Regressor):
+    name = "random_forest"
+    description = "A random forest, with the inputs per split (mtry) and the number of trees searched."
+    options: ForestOptions
+    options_type = ForestOptions
+    calendar_terms = ("working_day", "holiday")
+    most_rows = 3000
+
+    def space(self, inputs: int) -> Space:
+        shares = (max(round(inputs * share), min(inputs, 2)) for share in (1 / 3, 1 / 6, 2 / 3))
+        return {"mtry": list(dict.fromkeys(shares)), "trees": (30, 80)}
+
+    def estimator(self, settings: Settings) -> RandomForestRegressor:
+        return RandomForestRegressor(
+            settings["trees"],
+            max_features=min(settings["mtry"], len(self.design.names)),
+            min_samples_leaf=self.options.leaf_rows,
+            random_state=self.options.seed,
+        )
