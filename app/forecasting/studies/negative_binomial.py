@@ -23,6 +23,7 @@ class NegativeBinomial(Regressor):
     description = "Regression of overdispersed counts on all inputs, with a log link."
     options_type = CountOptions
     calendar_terms = ("month", "time")
+    own_units = False  # the link is on the plain log scale
 
     def space(self, inputs: int) -> Space:
         return {"ridge": (10, 1, 100)}

@@ -32,7 +32,9 @@ class StepwiseLinear(Regressor):
         return Stepwise(settings["direction"])
 
     def fit_estimator(self, model: Trained, rows: Rows) -> None:
-        outcomes = len(np.unique(rows.cells.column * len(self.design.units) + rows.cells.row))
+        # Errors several steps ahead overlap, so such rows say less than their number suggests.
+        periods = len(np.unique(rows.cells.column * len(self.design.units) + rows.cells.row))
+        outcomes = max(round(periods / rows.cells.step.mean()), min(periods, 30))
         model.estimator.fit(model.scaled(rows), model.standardised(rows), outcomes)
 
     def learned(self) -> dict[str, Any]:

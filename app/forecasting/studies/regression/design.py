@@ -45,7 +45,12 @@ class Design:
     """Series are pooled. Each is measured from its own level and in units of its own variation."""
 
     def __init__(
-        self, panel: Panel, horizon: int, options: RegressionOptions, terms: Sequence[CalendarTerm]
+        self,
+        panel: Panel,
+        horizon: int,
+        options: RegressionOptions,
+        terms: Sequence[CalendarTerm],
+        own_units: bool = True,
     ) -> None:
         self.horizon, self.case_lags, self.logs = horizon, options.case_lags, options.transform == "log"
         self.terms = terms if options.calendar is None else options.calendar
@@ -60,7 +65,7 @@ class Design:
         variation = np.maximum(variation, 0.05 * variation.mean() if self.logs else 0.01 * means[:, 0]) + 1e-9
         self._usual_change = float(variation.mean())
         # A lone series has unit 1 and offset 0, so its coefficients are in the units of its data.
-        self.units = variation / self._usual_change
+        self.units = variation / self._usual_change if own_units or not self.logs else np.ones(len(variation))
         self._offsets = means[:, 0] - self.units * (means[:, 0] / self.units).mean()
         sizes = np.log(known_mean(panel.cases, axis=1)[:, 0] * self.scale.unit + 0.1)
         self.log_sizes = sizes - sizes.mean()
@@ -125,7 +130,7 @@ class Design:
             most = _LARGEST_CHANGE * self._usual_change
             inputs = {name: (change / units).clip(-most, most) for name, change in changes.items()}
             if self.logs:
-                inputs["smallness"] = np.exp(-base.clip(0))
+                inputs["smallness"] = (np.exp(-base.clip(0)) - 0.05).clip(0)  # 0 from about 20 cases
         else:
             base = self._offsets[cells.row]
             lags = history.lags(values, cells, self.case_lags)

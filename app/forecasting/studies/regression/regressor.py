@@ -39,6 +39,7 @@ class Regressor(PointForecaster):
     options_type: ClassVar[type[RegressionOptions]] = RegressionOptions
     calendar_terms: ClassVar[tuple[CalendarTerm, ...]]
     most_rows: ClassVar[int] = 6000
+    own_units: ClassVar[bool] = True  # whether each series' logs are divided by its usual change
 
     @abstractmethod
     def space(self, inputs: int) -> Space:
@@ -57,7 +58,7 @@ class Regressor(PointForecaster):
             super().fit(panel, horizon, related)
 
     def fit_points(self, panel: Panel) -> Floats:
-        self.design = Design(panel, self.horizon, self.options, self.calendar_terms)
+        self.design = Design(panel, self.horizon, self.options, self.calendar_terms, self.own_units)
         self._check_inputs(panel)
         training, folds = self._training_and_folds(panel)
         self.settings, searched = self.search(training, folds)

@@ -34,7 +34,8 @@ class Trained:
         )
 
     def scaled(self, rows: Rows) -> Floats:
-        return (rows.inputs - self.low) / self.span
+        """An input counts as at most one whole range outside the range that was seen."""
+        return ((rows.inputs - self.low) / self.span).clip(-1, 2)
 
     def standardised(self, rows: Rows) -> Floats:
         return (rows.target - self.centre) / self.spread
