@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, IPvAnyNetwork, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -15,6 +16,7 @@ class Settings(BaseSettings):
     database_url: SecretStr = SecretStr("sqlite:///casecast.db")
     models_store: Path = Path("models_store")
     admin_key: Annotated[SecretStr, Field(min_length=16)] | None = None
+    time_zone: ZoneInfo = ZoneInfo("UTC")
     auto_train: bool = True
     retrain_quiet_seconds: float = Field(5, ge=0)
     job_time_limit_seconds: float = Field(3600, gt=0)

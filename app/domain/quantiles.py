@@ -32,11 +32,14 @@ def interval(quantiles: Floats, percent: float) -> tuple[Floats, Floats]:
     return quantile_at(quantiles, 0.5 - percent / 200), quantile_at(quantiles, 0.5 + percent / 200)
 
 
+def edge_of(threshold: ArrayLike, whole: Flags | bool) -> Floats:
+    """Where a threshold falls on a continuous scale: a count is above 7, or 7.9, when it rounds to 8."""
+    return np.where(whole, np.floor(threshold) + 0.5, threshold)
+
+
 def chance_above(quantiles: Floats, threshold: ArrayLike, whole: Flags | bool) -> Floats:
     """The chance of cases strictly above a threshold. `whole` marks counts; both broadcast to the points."""
-    # A count is above 7, or 7.9, when it rounds to 8 or more.
-    edge = np.where(whole, np.floor(threshold) + 0.5, threshold)
-    edge = np.broadcast_to(edge, quantiles.shape[:-1])[..., None]
+    edge = np.broadcast_to(edge_of(threshold, whole), quantiles.shape[:-1])[..., None]
     passed = (quantiles <= edge).sum(axis=-1, keepdims=True)
     # Outside the quantiles, carry on the slope of the outer tenth of the distribution.
     last = len(LEVELS) - 1

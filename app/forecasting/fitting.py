@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,11 @@ class Fitted:
     horizon: int
     series: tuple[Series, ...]  # the rows that the forecaster knows
     failures: dict[str, str]  # the group's series that it cannot forecast, and why
+
+    @cached_property
+    def by_id(self) -> dict[str, Series]:
+        """The series that it can forecast."""
+        return {series.id: series for series in self.series if series.id not in self.failures}
 
     def predict(self, panel: Panel, steps: int | None = None) -> Floats:
         """Quantiles for each of the panel's series: series x steps x levels, NaN where there are none.

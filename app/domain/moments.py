@@ -1,0 +1,32 @@
+"""Report times. They are stored as microseconds since 1970, so that they sort and load as numbers."""
+
+import re
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from app.domain.errors import InvalidInput, quoted
+from app.domain.periods import YEARS
+
+MICROSECONDS_PER_DAY = 86_400_000_000
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ].+)?", re.ASCII)
+
+
+def microseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def moment_of(count: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=int(count))
+
+
+def parse_moment(text: str, zone: tzinfo | None) -> tuple[datetime, bool]:
+    """The moment, in `zone` unless it has an offset, and whether only a date was given."""
+    match = _MOMENT.fullmatch(text.strip())
+    try:
+        moment = datetime.fromisoformat(match[0] if match else "")
+    except ValueError:
+        moment = None
+    if match is None or moment is None or moment.year not in YEARS:
+        raise InvalidInput(f"{quoted(text)} is not a time. Write 2025-01-15 or 2025-01-15T09:30:00Z.")
+    return moment.replace(tzinfo=moment.tzinfo or zone), match["time"] is None

@@ -1,0 +1,80 @@
+"""From reports as they were posted to what each period's cases were, at each time.
+
+A table of posted reports has these columns:
+
+    series    a number for the series
+    period
+    day       which day of the period the date was, from 0; WHOLE_PERIOD if a label named it
+    part      true for one day's cases, to be summed into the period
+    cases
+    reported  microseconds since 1970
+    timed     whether the sender gave `reported`
+    complete  whether the period (for a part, the day) had ended when it was reported
+    batch     the order of arrival
+"""
+
+import numpy as np
+import pandas as pd
+
+from app.domain.arrays import Flags
+from app.domain.moments import MICROSECONDS_PER_DAY
+from app.domain.periods import Calendar
+
+WHOLE_PERIOD = -1
+PERIOD = ["series", "period"]
+
+
+def starts_run(table: pd.DataFrame, columns: list[str]) -> Flags:
+    """True where a row differs from the one before it in any of these columns."""
+    starts = np.arange(len(table)) == 0
+    for name in columns:
+        values = table[name].to_numpy()
+        starts[1:] |= values[1:] != values[:-1]
+    return starts
+
+
+def ends_run(table: pd.DataFrame, columns: list[str]) -> Flags:
+    return np.roll(starts_run(table, columns), -1)
+
+
+def in_order(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    return table.take(np.lexsort([table[name].to_numpy() for name in reversed(columns)]))
+
+
+def versions(posted: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """A row for each change in a period's cases, by series, period and time of report."""
+    table = in_order(posted, [*PERIOD, "reported", "batch"]).reset_index(drop=True)
+    if table["part"].any():
+        table = _sum_days(table, calendar)
+    # The later arrival wins a tie, and a report that repeats the one before it is no change.
+    table = table[ends_run(table, [*PERIOD, "reported"])]
+    return table[starts_run(table, [*PERIOD, "cases", "complete"])]
+
+
+def current(versions: pd.DataFrame) -> pd.DataFrame:
+    return versions[ends_run(versions, PERIOD)]
+
+
+def learnable(versions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """The complete versions, with the day from which a backtest may see each, and whether it came in bulk."""
+    table = versions[versions["complete"]]
+    earliest = table.groupby("series")["reported"].transform("min")
+    bulk = starts_run(table, PERIOD) & (~table["timed"] | (table["reported"] == earliest))
+    ended = calendar.last_days(table["period"])
+    reported = np.maximum(table["reported"] // MICROSECONDS_PER_DAY, ended)
+    return table.assign(bulk=bulk, known=np.where(bulk, ended, reported))
+
+
+def _sum_days(table: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """Turns each day's report into the period's running total, complete once every day is in."""
+    summed = table.groupby(PERIOD)["part"].transform("any") & (table["day"] != WHOLE_PERIOD)
+    # A count that was posted for the whole period, but dated, is added as that day's. As it may
+    # have been a total, it does not complete the period until it is posted again as a day.
+    days = table[summed].assign(done=(table["part"] & table["complete"]).astype(float))
+    before = days.groupby([*PERIOD, "day"])[["cases", "done"]].shift(fill_value=0)
+    totals = (days[["cases", "done"]] - before).groupby([days["series"], days["period"]]).cumsum()
+    length = calendar.last_days(days["period"]) - calendar.first_days(days["period"]) + 1
+    table = table.copy()
+    table.loc[summed, "cases"] = totals["cases"].round(9).clip(lower=0)
+    table.loc[summed, "complete"] = totals["done"] == length
+    return table[table["complete"] | ~table.groupby(PERIOD)["complete"].cummax()]

@@ -1,0 +1,58 @@
+"""Values that look like mistakes. They are stored and used, but always named."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from app.domain.arrays import Floats, Ints
+from app.domain.errors import Notice, quoted
+from app.domain.series import Series
+
+NEIGHBOURS = 7  # a week of daily data, so that a quiet Sunday is no fall
+
+# A slipped digit is a factor of ten, less whatever the series really moved.
+_FACTOR = 7
+_SMALLEST_COUNT = 30
+
+_PLAUSIBLE_READINGS = {
+    "temperature": (-90, 135),  # Celsius or Fahrenheit
+    "humidity": (0, 100),
+    "precipitation": (0, 10_000),
+    "rainfall": (0, 10_000),
+    "wind_speed": (0, 400),
+    **dict.fromkeys(("pm25", "pm10", "o3", "no2", "so2", "aqi"), (-10, 5_000)),
+}
+_MISSING_VALUE_CODES = (-999, -9999, -99.9, -999.9, 9999, 99999, 999.9, 9999.9)
+
+
+def jump_notices(series: Series, periods: Ints, cases: Floats, wanted: Ints | None = None) -> list[Notice]:
+    """Names the values, among the `wanted` periods, that are far from all of the few before them."""
+    if not len(cases):
+        return []
+    before = sliding_window_view(np.r_[np.full(NEIGHBOURS, np.nan), cases[:-1]], NEIGHBOURS)
+    highest, lowest = np.fmax.reduce(before, axis=1), np.fmin.reduce(before, axis=1)
+    if series.measure == "count":
+        odd = (cases >= np.maximum(_FACTOR * highest, _SMALLEST_COUNT)) | (cases > series.ceiling)
+        odd |= lowest >= np.maximum(_FACTOR * cases, _SMALLEST_COUNT)
+    else:
+        odd = (lowest > 0) & ((cases >= _FACTOR * highest) | (lowest >= _FACTOR * cases))
+    if wanted is not None and odd.any():
+        odd &= np.isin(periods, wanted)
+    return [
+        Notice(
+            "suspicious_value",
+            f"{quoted(series.id)} has {cases[at]:.10g} for {series.calendar.start(periods[at])}, "
+            + (
+                "more than its population. "
+                if cases[at] > series.ceiling
+                else f"after {cases[at - 1]:.10g} in the report before. "
+            )
+            + "If that is a mistake, post the right value or delete its batch.",
+        )
+        for at in np.flatnonzero(odd)
+    ]
+
+
+def implausible_readings(variable: str, values: Floats) -> Ints:
+    """The positions of values that this variable cannot take, or that usually stand for 'missing'."""
+    low, high = _PLAUSIBLE_READINGS.get(variable, (-np.inf, np.inf))
+    return np.flatnonzero((values < low) | (values > high) | np.isin(values, _MISSING_VALUE_CODES))

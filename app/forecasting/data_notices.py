@@ -1,0 +1,75 @@
+"""What a reader of a forecast should know about the data behind it."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+import numpy as np
+
+from app.domain.arrays import Ints
+from app.domain.errors import Notice
+from app.domain.periods import Calendar
+from app.domain.suspicion import NEIGHBOURS, jump_notices
+from app.forecasting.panel import Panel
+
+# Reports and readings are often this many periods behind with nothing wrong.
+USUAL_DELAY = {"daily": 7, "weekly": 3, "monthly": 3, "yearly": 2}
+_RECENT = {"daily": 28, "weekly": 13, "monthly": 12, "yearly": 5}
+_SHORT_HISTORY = {"daily": 56, "weekly": 52, "monthly": 24, "yearly": 10}
+
+
+def case_notices(panel: Panel, row: int, today: date) -> Iterator[Notice]:
+    """For a series whose last report is the panel's origin."""
+    calendar, frequency = panel.calendar, panel.calendar.frequency
+    columns = np.flatnonzero(np.isfinite(panel.cases[row]))
+    periods = panel.first_period + columns
+    behind = calendar.period_of(today) - 1 - panel.origin
+    if behind > USUAL_DELAY[frequency]:
+        yield Notice(
+            "stale_data",
+            f"The newest cases are for {calendar.start(panel.origin)}, and {counted(behind, calendar)} have "
+            "ended since. The forecast starts from there. Post the newer counts.",
+        )
+    if len(periods) < _SHORT_HISTORY[frequency]:
+        yield Notice(
+            "short_history",
+            f"The history is only {counted(len(periods), calendar)}, so seasons, thresholds and intervals "
+            "are rough. Post older counts if there are any.",
+        )
+    recent = np.arange(max(periods[0], panel.origin - _RECENT[frequency] + 1), panel.origin + 1)
+    if len(gaps := recent[np.isnan(panel.cases[row, recent - panel.first_period])]):
+        yield Notice("gap", f"No complete count for {_listed(gaps, calendar)}. Missing is not taken as zero.")
+    tail = slice(-_RECENT[frequency] - NEIGHBOURS, None)
+    yield from jump_notices(panel.series[row], periods[tail], panel.cases[row, columns[tail]], recent)
+
+
+def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: int) -> Iterator[Notice]:
+    calendar = panel.calendar
+    for name in sorted({*panel.readings, *used}):
+        values = panel.readings[name].values[row] if name in panel.readings else np.empty(0)
+        offsets = np.flatnonzero(np.isfinite(values)) - panel.length + 1
+        if len(offsets) and -offsets[-1] > USUAL_DELAY[calendar.frequency]:
+            yield Notice(
+                "stale_reading",
+                f"{name} stops at {calendar.start(panel.origin + offsets[-1])}, "
+                f"{counted(-offsets[-1], calendar)} before the cases do. Its last value is not carried "
+                "forward. Post the newer readings.",
+            )
+        present = set(offsets[offsets > 0].tolist())
+        lacking = [step for step in range(1, steps + 1) if step in used.get(name, ()) and step not in present]
+        if lacking:
+            yield Notice(
+                "reading_filled",
+                f"{name} has no value for {_listed(panel.origin + np.array(lacking), calendar)}. "
+                "Its earlier values and seasonal normal stand in.",
+            )
+
+
+def counted(periods: int, calendar: Calendar) -> str:
+    return f"{periods} {calendar.unit}{'' if periods == 1 else 's'}"
+
+
+def _listed(periods: Ints, calendar: Calendar) -> str:
+    if len(periods) <= 3:
+        return ", ".join(str(calendar.start(period)) for period in periods)
+    span = f"from {calendar.start(periods[0])} to {calendar.start(periods[-1])}"
+    return f"{counted(len(periods), calendar)} {span}"

@@ -1,0 +1,73 @@
+"""A model is a fitted forecaster with its alert classifiers. An outlook is what it says from one origin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.domain.alert_rules import Rule
+from app.domain.arrays import Floats
+from app.domain.recipes import DEFAULT_FORECASTER, Recipe
+from app.domain.series import Series
+from app.forecasting import catalog
+from app.forecasting.alerts import AlertModel, Assessment
+from app.forecasting.backtest import Backtest, Folds, Progress, run_backtest
+from app.forecasting.fitting import Fitted, fit
+from app.forecasting.panel import Panel
+
+FALLBACK_FORECASTER = "naive"
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Arrays have a row for each of the panel's series."""
+
+    panel: Panel
+    quantiles: Floats
+    assessments: list[Assessment]
+    readings: dict[str, range] = field(default_factory=dict)  # as in `Forecaster`
+    nowcast: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    fitted: Fitted
+    alerts: AlertModel = field(default_factory=AlertModel)
+
+    def knows(self, series: Series) -> bool:
+        own = self.fitted.by_id.get(series.id)
+        return own is not None and (own.calendar, own.measure) == (series.calendar, series.measure)
+
+    def outlook(self, panel: Panel, steps: int, rules: Sequence[Rule]) -> Outlook:
+        forecaster = self.fitted.forecaster
+        quantiles = self.fitted.predict(panel, steps)
+        nowcast = forecaster.nowcast(panel.select(self.fitted.series))
+        return Outlook(
+            panel,
+            quantiles,
+            self.alerts.assess(panel, quantiles, rules),
+            self.alerts.readings | forecaster.readings,
+            None if nowcast is None else self.fitted.for_rows_of(panel, nowcast),
+        )
+
+
+def fittable(recipe: Recipe, panel: Panel) -> Recipe:
+    """The recipe itself, unless it is the default and the history is too short for that."""
+    needed = catalog.create(recipe).minimum_points(panel.calendar)
+    if recipe.forecaster == DEFAULT_FORECASTER and np.max(panel.points) < needed:
+        return Recipe(FALLBACK_FORECASTER, recipe.horizon)
+    return recipe
+
+
+def train(
+    recipe: Recipe,
+    panel: Panel,
+    rules: Sequence[Rule],
+    folds: Folds,
+    related: Sequence[Panel] = (),
+    progress: Progress = lambda share: None,
+) -> tuple[Model, Backtest]:
+    fitted = fit(recipe, panel, related)
+    progress(0.3)
+    backtest = run_backtest(recipe, panel, folds, related, lambda share: progress(0.3 + 0.6 * share))
+    return Model(fitted, AlertModel.fit(panel, recipe.horizon, backtest, rules)), backtest

@@ -1,0 +1,48 @@
+"""A job runs in a process of its own, which can be killed and whose memory is returned afterwards."""
+
+import logging
+import signal
+
+from sqlalchemy.exc import OperationalError
+
+from app.domain.errors import CasecastError
+from app.jobs.handlers import HANDLERS
+from app.jobs.processes import exit_with_parent
+from app.logs import configure_logging
+from app.services import jobs as job_service
+from app.services.context import Context, actor
+from app.services.jobs import ClaimLost, RunningJob
+from app.settings import Settings
+from app.storage import jobs
+from app.storage.jobs import Claim
+
+logger = logging.getLogger(__name__)
+
+
+def run_job(settings: Settings, claim: Claim) -> None:
+    """A process that ends with its job still running is taken to have crashed, and the job is tried again."""
+    exit_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the worker decides what Ctrl-C means
+    configure_logging(settings.log_level)
+    actor.set("worker")
+    context = Context(settings)
+    try:
+        with context.db.reading() as connection:
+            job = job_service.get(connection, claim.id)
+        HANDLERS[job.kind](RunningJob(context, claim, job.group_id, job.request))
+    except (ClaimLost, OperationalError) as error:
+        logger.warning("Job interrupted", extra={"job": claim.id, "cause": type(error).__name__})
+    except CasecastError as error:
+        _fail(context, claim, str(error))
+    except Exception:
+        logger.exception("Job failed", extra={"job": claim.id})
+        _fail(
+            context, claim, "The job failed unexpectedly. The worker's log has the cause, under the job's id."
+        )
+    finally:
+        context.close()
+
+
+def _fail(context: Context, claim: Claim, error: str) -> None:
+    with context.db.writing() as connection:
+        jobs.fail(connection, claim, error, context.now())

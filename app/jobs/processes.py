@@ -1,0 +1,24 @@
+"""Child processes that start quickly and never outlive their parent."""
+
+import multiprocessing
+import os
+import threading
+from multiprocessing.context import ForkServerContext
+
+
+def forking_context(preload: str) -> ForkServerContext:
+    """Children fork from a clean process that has already imported this module."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([preload])
+    return context
+
+
+def exit_with_parent() -> None:
+    """Even if the parent is killed outright."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

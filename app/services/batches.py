@@ -1,0 +1,97 @@
+"""What all feeds share: a batch is applied whole, at most once, and can be undone."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+from uuid import uuid4
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from app.domain.errors import InvalidInput, NotFound, Notice, quoted
+from app.services import audit
+from app.services.context import Context, actor
+from app.storage import groups, observations, readings, records, tables
+from app.storage import series as series_store
+from app.storage.records import Record
+
+_MOST_WARNINGS = 50
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a batch would do to the data as it stands."""
+
+    inserted: int
+    revised: int
+    unchanged: int
+    warnings: list[Notice]
+    groups: set[str]
+    write: Callable[[int], None]  # given the batch's key
+
+
+def fingerprint(table: pd.DataFrame, *options: object) -> str:
+    """Equal for two posts of the same rows."""
+    names = sorted(table.columns)
+    content = pd.util.hash_pandas_object(table[names], index=False).to_numpy().tobytes()
+    return hashlib.sha256(repr((names, options)).encode() + content).hexdigest()
+
+
+def apply(
+    context: Context, kind: str, content: str, idempotency_key: str | None, plan: Callable[[Connection], Plan]
+) -> dict[str, Any]:
+    """`content` is the batch's fingerprint."""
+    with context.db.writing() as connection:
+        if idempotency_key and (
+            seen := records.first(connection, tables.idempotency_keys, id=idempotency_key)
+        ):
+            if seen.fingerprint != content:
+                raise InvalidInput("This Idempotency-Key was used for other rows. Give each batch its own.")
+            return seen.reply
+        planned = plan(connection)
+        counts = {"inserted": planned.inserted, "revised": planned.revised, "unchanged": planned.unchanged}
+        batch = None
+        if not planned.inserted and not planned.revised:  # a repeat is the same batch, so one undo removes it
+            same = {"kind": kind, "fingerprint": content}
+            batch = records.first(connection, tables.batches, undone_at=None, **same)
+        if batch is None:
+            origin = {"id": str(uuid4()), "posted_by": actor.get(), "posted_at": context.now()}
+            batch = records.add(
+                connection, tables.batches, kind=kind, fingerprint=content, **origin, **counts
+            )
+            planned.write(batch.key)
+            groups.bump(
+                connection, planned.groups, context.now() if planned.inserted + planned.revised else None
+            )
+        reply = {"batch": batch.id, **counts, "warnings": [asdict(own) for own in _capped(planned.warnings)]}
+        if idempotency_key:
+            records.add(
+                connection, tables.idempotency_keys, id=idempotency_key, fingerprint=content, reply=reply
+            )
+        return reply
+
+
+def undo(context: Context, batch_id: str) -> Record:
+    with context.db.writing() as connection:
+        if (batch := records.first(connection, tables.batches, id=batch_id)) is None:
+            raise NotFound(f"There is no batch {quoted(batch_id)}. GET /batches lists those that exist.")
+        if batch.undone_at:
+            return batch
+        if batch.kind == "readings":
+            touched = series_store.find_any(
+                connection, "location", readings.delete_batch(connection, batch.key)
+            )
+        else:
+            touched = series_store.find_any(
+                connection, "key", observations.delete_batch(connection, batch.key)
+            )
+        groups.bump(connection, {series.group for series in touched.values()}, context.now())
+        audit.log(context, connection, "batch.undo", batch_id, kind=batch.kind)
+        return records.update(connection, tables.batches, batch_id, undone_at=context.now())
+
+
+def _capped(warnings: list[Notice]) -> list[Notice]:
+    if len(warnings) <= _MOST_WARNINGS:
+        return warnings
+    return [*warnings[:_MOST_WARNINGS], Notice("more_warnings", f"{len(warnings) - _MOST_WARNINGS} more.")]

@@ -1,0 +1,43 @@
+"""What every use case works with."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from datetime import datetime
+
+from app.services.memo import Memo
+from app.settings import Settings
+from app.storage.database import Database
+
+logger = logging.getLogger(__name__)
+
+actor: ContextVar[str] = ContextVar("actor", default="casecast")  # whom the audit log names
+
+_MEMO_BYTES = 256_000_000
+
+
+class Context:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.db = Database(settings.database_url.get_secret_value())
+        self.memo = Memo(_MEMO_BYTES)
+        self._background = ThreadPoolExecutor(1, "background")
+
+    def now(self) -> datetime:
+        return datetime.now(self.settings.time_zone)
+
+    def later(self, work: Callable[[], object]) -> None:
+        """For writes that a read gives rise to: a reader must never wait for the write lock."""
+
+        def logged() -> None:
+            try:
+                work()
+            except Exception:
+                logger.exception("Background work failed")
+
+        self._background.submit(logged)
+
+    def close(self) -> None:
+        self._background.shutdown()
+        self.db.engine.dispose()

@@ -1,0 +1,88 @@
+"""Stored data, as forecasters and users see it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection
+
+from app.domain import reports
+from app.domain.errors import Notice
+from app.domain.moments import microseconds, parse_moment
+from app.domain.series import Series
+from app.forecasting.assembly import assemble
+from app.forecasting.panel import Panel
+from app.services.context import Context
+from app.storage import observations, readings
+from app.storage import series as series_store
+
+# Years of history, counted back from the group's newest report.
+TRAINING_YEARS = {"daily": 30, "weekly": 50, "monthly": 100, "yearly": 400}
+FORECAST_YEARS = {"daily": 12, "weekly": 12, "monthly": 12, "yearly": 60}
+
+
+@dataclass(frozen=True)
+class History:
+    panel: Panel
+    keys: list[int]  # each row's series
+    incomplete: dict[int, int]  # by row, the newest period, where that is not yet complete
+
+    def notices(self, row: int) -> list[Notice]:
+        if row not in self.incomplete:
+            return []
+        calendar = self.panel.calendar
+        period = f"The {calendar.unit} of {calendar.start(self.incomplete[row])}"
+        return [
+            Notice("incomplete_period", f"{period} is only partly reported, so it is forecast, not used.")
+        ]
+
+
+def load(connection: Connection, group: str, years: Mapping[str, int] = TRAINING_YEARS) -> History:
+    """Raises NotFound if the group has no series."""
+    members = series_store.of_group(connection, group)
+    calendar = next(iter(members.values())).calendar
+    newest = max(observations.newest_periods(connection, group).values(), default=0)
+    first = newest - years[calendar.frequency] * calendar.year
+    locations = [series.location for series in members.values()]
+    return history_of(
+        members,
+        observations.load(connection, members, first),
+        readings.load(connection, locations, int(calendar.first_days(first))),
+    )
+
+
+def history_of(
+    series: Mapping[int, Series], posted: pd.DataFrame, stored_readings: pd.DataFrame | None
+) -> History:
+    calendar = next(iter(series.values())).calendar
+    rows = pd.Index(list(series)).get_indexer(posted["series"])
+    versions = reports.versions(posted.assign(series=rows), calendar)
+    newest = versions[reports.ends_run(versions, ["series"]) & ~versions["complete"]]
+    known = reports.learnable(versions, calendar).rename(columns={"series": "row"})
+    panel = assemble(list(series.values()), known, stored_readings)
+    return History(panel, list(series), dict(zip(newest["series"], newest["period"], strict=True)))
+
+
+def observations_of(
+    context: Context, series_id: str, as_of: str | None = None
+) -> tuple[Series, pd.DataFrame]:
+    """Each period's period, cases, reported and complete. A date for `as_of` means the end of that day."""
+    with context.db.reading() as connection:
+        key, series = series_store.get(connection, series_id)
+        posted = observations.load(connection, [key])
+    if as_of is not None:
+        moment, only_date = parse_moment(as_of, context.settings.time_zone)
+        if only_date:
+            moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
+        posted = posted[posted["reported"] <= microseconds(moment)]
+    return series, reports.current(reports.versions(posted, series.calendar))
+
+
+def readings_at(context: Context, location: str) -> pd.DataFrame:
+    """Indexed by first_day and frequency, with a column for each variable."""
+    with context.db.reading() as connection:
+        stored = readings.load(connection, [location])
+    if stored is None:
+        return pd.DataFrame(np.empty((0, 0)))
+    return stored.pivot_table("value", ["first_day", "frequency"], "variable", observed=True)

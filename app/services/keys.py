@@ -1,0 +1,91 @@
+"""API keys. Only a key's hash is stored; keys are long and random, so a fast hash is enough."""
+
+import hashlib
+import secrets
+from typing import Literal, get_args
+from uuid import uuid4
+
+from sqlalchemy import Connection
+
+from app.domain.errors import Conflict, NotFound, quoted
+from app.services import audit
+from app.services.context import Context
+from app.storage import records, tables
+from app.storage.records import Record
+
+Scope = Literal["read", "write", "admin"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)  # each includes those before it
+
+_table = tables.api_keys
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def create(context: Context, name: str, scope: Scope) -> tuple[Record, str]:
+    """Returns the key's record and its secret, which cannot be shown again."""
+    with context.db.writing() as connection:
+        return _add(context, connection, name, scope)
+
+
+def all_keys(context: Context) -> list[Record]:
+    with context.db.reading() as connection:
+        return list(connection.execute(_table.select().order_by(_table.c.created_at)))
+
+
+def find_valid(context: Context, sha256: str) -> Record | None:
+    with context.db.reading() as connection:
+        return records.first(connection, _table, sha256=sha256, revoked_at=None)
+
+
+def revoke(context: Context, key_id: str) -> Record:
+    with context.db.writing() as connection:
+        if (key := records.first(connection, _table, id=key_id)) is None:
+            raise NotFound(f"There is no key {quoted(key_id)}. GET /keys lists those that exist.")
+        return key if key.revoked_at else _revoke(context, connection, key)
+
+
+def provide_admin_key(context: Context) -> str | None:
+    """Puts the configured admin key in place of the one before it.
+
+    With none configured, the first start makes a key, and this returns it.
+    """
+    configured = context.settings.admin_key
+    with context.db.writing() as connection:
+        if configured is None:
+            if records.first(connection, _table, scope="admin") is None:
+                return _add(context, connection, "first admin key", "admin")[1]
+            return None
+        secret = configured.get_secret_value()
+        if (stored := records.first(connection, _table, sha256=digest(secret))) is not None:
+            if stored.revoked_at or stored.scope != "admin":
+                raise Conflict("CASECAST_ADMIN_KEY has been revoked, or is not an admin key. Set a new one.")
+            return None
+        if previous := records.first(connection, _table, from_settings=True, revoked_at=None):
+            _revoke(context, connection, previous)
+        _add(context, connection, "CASECAST_ADMIN_KEY", "admin", secret)
+        return None
+
+
+def _add(
+    context: Context, connection: Connection, name: str, scope: Scope, configured: str | None = None
+) -> tuple[Record, str]:
+    secret = configured or f"cc_{secrets.token_urlsafe(32)}"
+    key = records.add(
+        connection,
+        _table,
+        id=str(uuid4()),
+        name=name,
+        scope=scope,
+        sha256=digest(secret),
+        from_settings=configured is not None,
+        created_at=context.now(),
+    )
+    audit.log(context, connection, "key.create", key.id, name=name, scope=scope)
+    return key, secret
+
+
+def _revoke(context: Context, connection: Connection, key: Record) -> Record:
+    audit.log(context, connection, "key.revoke", key.id, name=key.name)
+    return records.update(connection, _table, key.id, revoked_at=context.now())

@@ -1,0 +1,123 @@
+"""Posting case counts."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection
+
+from app.domain import reports
+from app.domain.errors import Busy, Notice, quoted
+from app.domain.periods import Frequency
+from app.domain.reports import PERIOD, WHOLE_PERIOD, ends_run, in_order, starts_run
+from app.domain.series import Series
+from app.domain.suspicion import NEIGHBOURS, jump_notices
+from app.intake.columns import refuse
+from app.intake.observations import HOW_TO_POST_DAYS, check_observations
+from app.services import batches
+from app.services.context import Context
+from app.storage import observations
+from app.storage import series as series_store
+
+_NEW_BATCH = np.iinfo(np.int64).max  # sorts after every stored one
+
+
+def post(
+    context: Context, table: pd.DataFrame, frequency: Frequency | None, idempotency_key: str | None = None
+) -> dict[str, Any]:
+    """`table` is as `check_observations` takes it."""
+    with context.db.reading() as connection:
+        checked_for = series_store.find_any(connection, "id", table["series"].dropna().unique())
+    posted = check_observations(table, checked_for, frequency, context.now())
+
+    def plan(connection: Connection) -> batches.Plan:
+        series = series_store.find_any(connection, "key", checked_for)
+        if _shapes(series) != _shapes(checked_for):
+            raise Busy("A series changed while this batch was being read. Post it again.")
+        return _plan(connection, posted, series, len(table))
+
+    content = batches.fingerprint(table, frequency)
+    return batches.apply(context, "observations", content, idempotency_key, plan)
+
+
+def _shapes(series: Mapping[int, Series]) -> dict[int, object]:
+    return {key: (own.calendar, own.measure) for key, own in series.items()}
+
+
+def _plan(
+    connection: Connection, posted: pd.DataFrame, series: Mapping[int, Series], rows: int
+) -> batches.Plan:
+    # Each calendar numbers its periods differently, so each is looked up on its own.
+    calendars = posted["series"].map({key: own.calendar for key, own in series.items()})
+    inserted = revised = 0
+    warnings: list[Notice] = []
+    for calendar, new in posted.groupby(calendars, sort=False):
+        first, last = int(new["period"].min()), int(new["period"].max())
+        stored = observations.load(connection, new["series"].unique().tolist(), first - 4 * NEIGHBOURS, last)
+        _refuse_other_dates(new, stored[stored["period"] >= first], series)
+        both = pd.concat([stored, new.assign(batch=_NEW_BATCH)], ignore_index=True)
+        changes = _changes(both)
+        inserted += int(changes["inserted"].sum())
+        revised += int((~changes["inserted"]).sum())
+        warnings += _notices(reports.current(reports.versions(both, calendar)), changes, series)
+    return batches.Plan(
+        inserted,
+        revised,
+        rows - inserted - revised,
+        warnings,
+        {own.group for own in series.values()},
+        lambda batch: observations.add(connection, posted.assign(batch=batch)),
+    )
+
+
+def _refuse_other_dates(new: pd.DataFrame, stored: pd.DataFrame, series: Mapping[int, Series]) -> None:
+    """Tuesday's count must not replace Monday's as the week's."""
+    dated = new[~new["part"] & (new["day"] != WHOLE_PERIOD)]
+    earlier = stored.loc[stored["day"] != WHOLE_PERIOD, [*PERIOD, "day", "part"]].drop_duplicates()
+    pairs = (
+        dated.reset_index(names="row").merge(earlier, on=PERIOD, suffixes=("", "_stored")).set_index("row")
+    )
+
+    def message(at: int) -> str:
+        own, period = series[int(pairs["series"].iloc[at])], int(pairs["period"].iloc[at])
+        day = own.calendar.start(period) + pd.Timedelta(days=int(pairs["day_stored"].iloc[at]))
+        return (
+            f"{quoted(own.id)} already has a count dated {day} in this {own.calendar.unit}. {HOW_TO_POST_DAYS} "
+            f"To revise the whole {own.calendar.unit}, date the row {own.calendar.label(period)}."
+        )
+
+    refuse(pairs["day"].rename("date"), (pairs["day"] != pairs["day_stored"]) | pairs["part_stored"], message)
+
+
+def _changes(both: pd.DataFrame) -> pd.DataFrame:
+    """The new reports that add or alter a value. One that a stored report outranks alters nothing."""
+    cell = [*PERIOD, "summed_day"]
+    table = both.assign(summed_day=np.where(both["part"], both["day"], WHOLE_PERIOD))
+    table = in_order(table, [*cell, "reported", "batch"])
+    is_new, position = (table["batch"] == _NEW_BATCH).to_numpy(), np.arange(len(table))
+    # For each row, the next stored report and the end of its cell, as positions.
+    next_stored, cell_end = (
+        np.minimum.accumulate(np.where(marks, position, len(table))[::-1])[::-1]
+        for marks in (~is_new, ends_run(table, cell))
+    )
+    differs = starts_run(table, [*cell, "cases", "complete"])
+    return table.assign(inserted=starts_run(table, cell))[is_new & differs & (next_stored > cell_end)]
+
+
+def _notices(current: pd.DataFrame, changes: pd.DataFrame, series: Mapping[int, Series]) -> Iterator[Notice]:
+    keys, periods, cases, complete = (current[name].to_numpy() for name in (*PERIOD, "cases", "complete"))
+    changed_keys, changed_periods = changes["series"].to_numpy(), changes["period"].to_numpy()
+    for key in np.unique(changed_keys):
+        own, rows = series[key], slice(*np.searchsorted(keys, [key, key + 1]))
+        changed = changed_periods[slice(*np.searchsorted(changed_keys, [key, key + 1]))]
+        yield from jump_notices(own, periods[rows][complete[rows]], cases[rows][complete[rows]], changed)
+        if not complete[rows].all() and len(
+            partial := np.intersect1d(periods[rows][~complete[rows]], changed)
+        ):
+            more = f", and {len(partial) - 1} before it" if len(partial) > 1 else ""
+            yield Notice(
+                "incomplete_period",
+                f"{quoted(own.id)}: the {own.calendar.unit} of {own.calendar.start(partial[-1])}{more} was "
+                "reported before it ended, or lacks days. It is not learned from until it is posted whole.",
+            )

@@ -1,0 +1,76 @@
+"""Posting weather, pollutant and search readings."""
+
+import difflib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection
+
+from app.domain.errors import Notice, quoted
+from app.domain.periods import Calendar
+from app.intake.readings import check_readings
+from app.services import batches
+from app.services.context import Context
+from app.storage import readings
+from app.storage import series as series_store
+
+_STREAM = ["location", "variable"]
+
+
+def post(
+    context: Context, table: pd.DataFrame, calendar: Calendar, idempotency_key: str | None = None
+) -> dict[str, Any]:
+    """`table` is as `check_readings` takes it."""
+    posted, notices = check_readings(table, calendar, context.now().date())
+    content = batches.fingerprint(table, calendar)
+    return batches.apply(
+        context, "readings", content, idempotency_key, lambda db: _plan(db, posted, calendar, notices)
+    )
+
+
+def _plan(
+    connection: Connection, posted: pd.DataFrame, calendar: Calendar, notices: list[Notice]
+) -> batches.Plan:
+    """It counts values, not rows."""
+    codes, pairs = pd.MultiIndex.from_frame(posted[_STREAM]).factorize()
+    locations = posted["location"].cat.categories.tolist()
+
+    def stream_keys() -> np.ndarray:
+        """For each pair of location and variable; -1 where there is no stream yet."""
+        own = readings.streams(connection, locations)
+        own = own[(own["frequency"] == calendar.frequency) & (own["week_start"] == calendar.week_start)]
+        keys = dict(zip(zip(own["location"], own["variable"], strict=True), own.index, strict=True))
+        return np.array([keys.get(pair, -1) for pair in pairs], np.int64)
+
+    known = stream_keys()
+    rows = posted[["period", "value", "measured"]]
+    span = (int(rows["period"].min()), int(rows["period"].max())) if len(rows) else (0, 0)
+    stored = readings.current(connection, known[known >= 0].tolist(), *span)
+    both = rows.assign(stream=known[codes]).merge(stored, on=["stream", "period"], suffixes=("", "_stored"))
+    same = int(
+        ((both["value"] == both["value_stored"]) & (both["measured"] == both["measured_stored"])).sum()
+    )
+
+    def write(batch: int) -> None:
+        readings.add_streams(connection, pairs[known < 0], calendar)
+        readings.add(connection, rows.assign(stream=stream_keys()[codes], batch=batch))
+
+    users = series_store.find_any(connection, "location", locations).values()
+    warnings = [
+        *notices,
+        *_new_variables({variable for _, variable in pairs}, readings.variables(connection)),
+    ]
+    if unused := sorted(set(locations) - {series.location for series in users}):
+        detail = f"No series has the location {quoted(unused[0])} yet, so nothing uses its readings."
+        warnings.append(Notice("unused_location", detail))
+    groups = {series.group for series in users}
+    return batches.Plan(len(rows) - len(both), len(both) - same, same, warnings, groups, write)
+
+
+def _new_variables(posted: set[str], known: set[str]) -> list[Notice]:
+    notices = []
+    for name in sorted(posted - known):
+        hint = "".join(f" Was {near} meant?" for near in difflib.get_close_matches(name, known, 1, 0.8))
+        notices.append(Notice("new_variable", f"{name} has not been seen before, and is now stored.{hint}"))
+    return notices

@@ -1,0 +1,25 @@
+"""Readings that come with a forecast request, and are not stored."""
+
+from datetime import date
+
+import pandas as pd
+
+from app.domain.errors import Notice
+from app.domain.periods import Calendar, Frequency
+from app.intake.columns import parse_periods
+from app.intake.readings import check_readings
+
+
+def supplied_readings(
+    table: pd.DataFrame, series_calendar: Calendar, frequency: Frequency | None, today: date
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """Rows as `align_readings` takes them.
+
+    Without `frequency`, they are the series' own periods, or days if a period has several dates.
+    """
+    calendar = Calendar(frequency or series_calendar.frequency, series_calendar.week_start)
+    if frequency is None and len(set(parse_periods(table["date"], calendar)[0])) < table["date"].nunique():
+        calendar = Calendar("daily")
+    rows, notices = check_readings(table, calendar, today)
+    days = {"first_day": calendar.first_days(rows["period"]), "last_day": calendar.last_days(rows["period"])}
+    return rows.assign(frequency=calendar.frequency, **days).reset_index(drop=True), notices

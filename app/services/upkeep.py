@@ -1,0 +1,35 @@
+"""Removes what is no longer needed, and refits models that can no longer be opened."""
+
+from datetime import timedelta
+
+from app.services.context import Context
+from app.services.training_queue import queue_refit
+from app.storage import archive, jobs, model_files, registry
+
+MODELS_KEPT = 20  # for each group, beside the active one and the one active before it
+MODEL_AGE = timedelta(days=30)
+FORECAST_AGE = timedelta(days=5 * 365)
+JOB_AGE = timedelta(days=90)
+
+
+def prune(context: Context) -> None:
+    now, folder = context.now(), context.settings.models_store
+    with context.db.writing() as connection:
+        paths = registry.delete_surplus(connection, MODELS_KEPT, now - MODEL_AGE)
+        archive.delete_issued_before(connection, now - FORECAST_AGE)
+        jobs.delete_finished_before(connection, now - JOB_AGE)
+    for path in paths:
+        (folder / path).unlink(missing_ok=True)
+
+
+def refit_unusable_models(context: Context) -> None:
+    """After an upgrade or a partial restore, so that refits start before anyone asks for a forecast."""
+    if not context.settings.auto_train:
+        return
+    with context.db.reading() as connection:
+        active = registry.all_active(connection)
+    for model in active:
+        try:
+            model_files.checked_bytes(context.settings.models_store, model)
+        except model_files.ModelUnavailable:
+            queue_refit(context, model)

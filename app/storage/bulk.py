@@ -1,0 +1,50 @@
+"""Moves tables of numbers in and out through the driver, without an object for each row."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+Item = TypeVar("Item")
+
+_CHUNK_ROWS = 50_000
+_CHUNK_PARAMETERS = 10_000  # well under either database's limit
+
+
+def insert_numbers(connection: sa.Connection, table: sa.Table, frame: pd.DataFrame) -> None:
+    names = [column.name for column in table.columns]
+    target = f"{table.name} ({', '.join(names)})"
+    rows = _rows([frame[name].to_numpy() for name in names])
+    with closing(connection.connection.cursor()) as cursor:
+        if connection.dialect.name == "sqlite":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", rows)  # type: ignore[arg-type]
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+                copy.set_types([column.type.compile(connection.dialect).lower() for column in table.columns])
+                for row in rows:
+                    copy.write_row(row)
+
+
+def select_numbers(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> pd.DataFrame:
+    """For a query whose columns are all numbers or flags, and never null."""
+    fields = [(column.name, column.type.python_type) for column in query.selected_columns]
+    with closing(connection.execute(query)) as result:
+        records = np.fromiter(result.cursor, np.dtype(fields))  # type: ignore[call-overload]
+    return pd.DataFrame({name: records[name] for name, _ in fields})
+
+
+def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Lists short enough for an IN clause. There is always at least one."""
+    remaining = iter(items)
+    yield list(islice(remaining, _CHUNK_PARAMETERS))
+    while chunk := list(islice(remaining, _CHUNK_PARAMETERS)):
+        yield chunk
+
+
+def _rows(columns: list[np.ndarray]) -> Iterator[tuple[Any, ...]]:
+    for start in range(0, len(columns[0]), _CHUNK_ROWS):
+        yield from zip(*(column[start : start + _CHUNK_ROWS].tolist() for column in columns), strict=True)

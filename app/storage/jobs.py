@@ -1,0 +1,86 @@
+"""The job queue. A claim is a job's id and attempt; only the holder of the latest may change a running job."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+import sqlalchemy as sa
+
+from app.storage import records, tables
+from app.storage.records import Record
+
+_table = tables.jobs
+
+UNFINISHED = ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    attempt: int
+
+
+def enqueue(
+    connection: sa.Connection, kind: str, group: str, request: dict[str, Any], now: datetime
+) -> Record:
+    fresh = {"status": "queued", "progress": 0, "attempts": 0, "crashes": 0, "heartbeats": 0, "result": {}}
+    return records.add(
+        connection,
+        _table,
+        id=str(uuid4()),
+        kind=kind,
+        group_id=group,
+        request=request,
+        created_at=now,
+        **fresh,
+    )
+
+
+def next_in_line(connection: sa.Connection, kind: str) -> Record | None:
+    """The oldest queued job whose group has none of this kind running."""
+    busy = sa.select(_table.c.group_id).filter_by(kind=kind, status="running")
+    query = _table.select().filter_by(kind=kind, status="queued").where(_table.c.group_id.not_in(busy))
+    return connection.execute(query.order_by(_table.c.key).limit(1)).first()
+
+
+def claim(connection: sa.Connection, kind: str, now: datetime) -> Claim | None:
+    if (job := next_in_line(connection, kind)) is None:
+        return None
+    records.update(connection, _table, job.id, status="running", attempts=job.attempts + 1, started_at=now)
+    return Claim(job.id, job.attempts + 1)
+
+
+def update(connection: sa.Connection, claim: Claim, **values: Any) -> bool:
+    """False, with nothing changed, if the job has since been cancelled or given to another worker."""
+    held = _table.update().filter_by(id=claim.id, attempts=claim.attempt, status="running")
+    return connection.execute(held.values(values)).rowcount == 1
+
+
+def heartbeat(connection: sa.Connection, claim: Claim) -> bool:
+    return update(connection, claim, heartbeats=_table.c.heartbeats + 1)
+
+
+def count_crash(connection: sa.Connection, claim: Claim) -> int:
+    """How often the job has now crashed. A job handed back at a clean shutdown has not."""
+    update(connection, claim, crashes=_table.c.crashes + 1)
+    return connection.scalar(sa.select(_table.c.crashes).filter_by(id=claim.id)) or 0
+
+
+def fail(connection: sa.Connection, claim: Claim, error: str, now: datetime) -> None:
+    update(connection, claim, status="failed", error=error, finished_at=now)
+
+
+def heartbeats(connection: sa.Connection) -> dict[Claim, int]:
+    query = sa.select(_table.c.id, _table.c.attempts, _table.c.heartbeats).filter_by(status="running")
+    return {Claim(row.id, row.attempts): row.heartbeats for row in connection.execute(query)}
+
+
+def delete_finished_before(connection: sa.Connection, moment: datetime) -> None:
+    connection.execute(_table.delete().where(_table.c.finished_at < moment, _table.c.kind == "train"))
+
+
+def since(connection: sa.Connection, kind: str, group: str, moment: datetime) -> list[Record]:
+    """The group's jobs that are unfinished, or finished after this moment."""
+    recent = _table.c.finished_at.is_(None) | (_table.c.finished_at > moment)
+    return list(connection.execute(_table.select().filter_by(kind=kind, group_id=group).where(recent)))

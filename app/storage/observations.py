@@ -1,0 +1,57 @@
+"""Posted reports of cases. They are only ever added, or removed with their batch or series."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import sqlalchemy as sa
+
+from app.storage import tables
+from app.storage.bulk import chunks, insert_numbers, select_numbers
+
+_table = tables.observations
+
+
+def load(
+    connection: sa.Connection, series: Iterable[int], first: int | None = None, last: int | None = None
+) -> pd.DataFrame:
+    """The reports of these series, for the periods from `first` to `last`."""
+    query = _table.select()
+    if first is not None:
+        query = query.where(_table.c.period >= first)
+    if last is not None:
+        query = query.where(_table.c.period <= last)
+    parts = [select_numbers(connection, query.where(_table.c.series.in_(chunk))) for chunk in chunks(series)]
+    return pd.concat(parts, ignore_index=True)
+
+
+def add(connection: sa.Connection, reports: pd.DataFrame) -> None:
+    insert_numbers(connection, _table, reports)
+
+
+def newest_periods(connection: sa.Connection, group: str | None = None) -> dict[int, int]:
+    """For each series with data, the newest period that has a complete report or a complete day."""
+    newest = sa.select(_table.c.period).where(_table.c.series == tables.series.c.key, _table.c.complete)
+    query = sa.select(tables.series.c.key, newest.order_by(_table.c.period.desc()).limit(1).scalar_subquery())
+    if group is not None:
+        query = query.where(tables.series.c.group_id == group)
+    return {key: period for key, period in connection.execute(query) if period is not None}
+
+
+def has_any(connection: sa.Connection, series: int) -> bool:
+    return connection.scalar(sa.select(_table.c.period).filter_by(series=series).limit(1)) is not None
+
+
+def most_periods(connection: sa.Connection, group: str) -> int:
+    """How many periods the group's longest series has reported."""
+    members = sa.select(tables.series.c.key).filter_by(group_id=group)
+    count = sa.func.count(_table.c.period.distinct())
+    query = sa.select(count).where(_table.c.series.in_(members), _table.c.complete).group_by(_table.c.series)
+    return connection.scalar(query.order_by(count.desc()).limit(1)) or 0
+
+
+def delete_batch(connection: sa.Connection, batch: int) -> set[int]:
+    """Returns the series that it touched."""
+    series = set(connection.scalars(sa.select(_table.c.series).filter_by(batch=batch).distinct()))
+    for chunk in chunks(series):
+        connection.execute(_table.delete().where(_table.c.series.in_(chunk), _table.c.batch == batch))
+    return series

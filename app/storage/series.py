@@ -1,0 +1,78 @@
+"""Series, each under the number by which other tables refer to it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.domain.errors import NotFound, quoted
+from app.domain.periods import Calendar
+from app.domain.series import Series
+from app.storage import tables
+from app.storage.bulk import chunks
+
+_table = tables.series
+
+
+def find(connection: sa.Connection, **equal_to: str | None) -> dict[int, Series]:
+    """The series with these column values, in order of id. A value of None matches any."""
+    wanted = {name: value for name, value in equal_to.items() if value is not None}
+    rows = connection.execute(_table.select().filter_by(**wanted))
+    return {row.key: _series(row) for row in sorted(rows, key=lambda row: row.id)}
+
+
+def find_any(connection: sa.Connection, column: str, values: Iterable[str | int]) -> dict[int, Series]:
+    """The series that have any of these values in one column."""
+    queries = (_table.select().where(_table.c[column].in_(chunk)) for chunk in chunks(values))
+    return {row.key: _series(row) for query in queries for row in connection.execute(query)}
+
+
+def get(connection: sa.Connection, series_id: str) -> tuple[int, Series]:
+    for found in find(connection, id=series_id).items():
+        return found
+    raise NotFound(f"There is no series {quoted(series_id)}. GET /series lists those that exist.")
+
+
+def of_group(connection: sa.Connection, group: str) -> dict[int, Series]:
+    if members := find(connection, group_id=group):
+        return members
+    raise NotFound(f"There is no group {quoted(group)}. GET /groups lists those that exist.")
+
+
+def other_calendar(connection: sa.Connection, series: Series) -> Calendar | None:
+    """The calendar of the rest of the series' group, if there is a rest."""
+    query = _table.select().where(_table.c.group_id == series.group, _table.c.id != series.id).limit(1)
+    row = connection.execute(query).first()
+    return Calendar(row.frequency, row.week_start) if row else None
+
+
+def save(connection: sa.Connection, key: int | None, series: Series) -> int:
+    statement = _table.insert() if key is None else _table.update().where(_table.c.key == key)
+    values = {
+        "group_id": series.group,
+        "frequency": series.calendar.frequency,
+        "week_start": series.calendar.week_start,
+        "labels": dict(series.labels),
+        **{name: getattr(series, name) for name in ("id", "measure", "location", "disease", "population")},
+        "country": series.country,
+    }
+    return connection.execute(statement.values(values).returning(_table.c.key)).scalar_one()
+
+
+def delete(connection: sa.Connection, key: int) -> None:
+    connection.execute(tables.observations.delete().filter_by(series=key))
+    connection.execute(_table.delete().filter_by(key=key))
+
+
+def _series(row: sa.Row[*tuple[Any, ...]]) -> Series:
+    return Series(
+        row.id,
+        Calendar(row.frequency, row.week_start),
+        row.group_id,
+        row.location,
+        row.measure,
+        row.disease,
+        row.population,
+        row.country,
+        row.labels,
+    )
