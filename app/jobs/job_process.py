@@ -1,13 +1,12 @@
 """A job runs in a process of its own, which can be killed and whose memory is returned afterwards."""
 
 import logging
-import signal
 
 from sqlalchemy.exc import OperationalError
 
 from app.domain.errors import CasecastError
 from app.jobs.handlers import HANDLERS
-from app.jobs.processes import exit_with_parent
+from app.jobs.processes import become_background_child
 from app.logs import configure_logging
 from app.services import jobs as job_service
 from app.services.context import Context, actor
@@ -21,8 +20,7 @@ logger = logging.getLogger(__name__)
 
 def run_job(settings: Settings, claim: Claim) -> None:
     """A process that ends with its job still running is taken to have crashed, and the job is tried again."""
-    exit_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the worker decides what Ctrl-C means
+    become_background_child()
     configure_logging(settings.log_level)
     actor.set("worker")
     context = Context(settings)

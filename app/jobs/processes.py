@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import threading
 from multiprocessing.context import ForkServerContext
 
@@ -22,3 +23,10 @@ def exit_with_parent() -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def become_background_child() -> None:
+    """For processes that fit: they yield the processor to those that serve, and their parent stops them."""
+    exit_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(5)

@@ -11,7 +11,8 @@ from multiprocessing.process import BaseProcess
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from app.jobs.handlers import CHORES, HANDLERS
+from app.jobs.chores import CHORES
+from app.jobs.handlers import HANDLERS
 from app.jobs.job_process import run_job
 from app.jobs.processes import forking_context
 from app.services.context import Context, actor

@@ -15,7 +15,7 @@ from app.forecasting.model import Outlook
 def distribution_points(
     quantiles: Floats, calendar: Calendar, first_period: int, levels: Sequence[float], whole: bool = False
 ) -> list[dict[str, Any]]:
-    """A point for each row of `quantiles`. With `whole`, intervals between the 23 levels widen to whole cases."""
+    """A point for each row of `quantiles`. With `whole`, interpolated intervals widen to whole cases."""
     periods = first_period + np.arange(len(quantiles))
     starts, ends = day_texts(calendar.first_days(periods)), day_texts(calendar.last_days(periods))
     means, bounds = read.mean(quantiles).tolist(), [read.interval(quantiles, level) for level in levels]
@@ -78,7 +78,7 @@ def _alert(assessment: Assessment, row: int, step: int) -> dict[str, Any]:
         "name": assessment.rule.name,
         "threshold": float(assessment.threshold[row, step]),
         "probability": float(assessment.probability[row, step]),
-        "cutoff": float(assessment.cutoff[row, step]),
+        "cutoff": assessment.cutoff,
         "triggered": bool(assessment.triggered[row, step]),
         "sources": {name: None if chance != chance else round(chance, 4) for name, chance in sources.items()},
     }

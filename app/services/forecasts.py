@@ -26,6 +26,7 @@ from app.services.group_forecasts import (
     simpler_forecaster,
     why_ignored,
 )
+from app.services.series import SeriesFilter
 from app.services.supplied_readings import supplied_readings
 from app.services.training_queue import queue_refit
 from app.storage import archive, groups, model_files, registry
@@ -83,12 +84,20 @@ def forecast_of(
 
 def forecast(
     context: Context, series_id: str, request: ForecastRequest, model_id: str | None = None
-) -> tuple[dict[str, Any], StoredGroup]:
+) -> dict[str, Any]:
     stored = _group_of(context, series_id, model_id)
     reply = forecast_of(context, stored, series_id, request)
     if model_id is None:
         issue(context, stored)
-    return reply, stored
+    return reply
+
+
+def matching(context: Context, wanted: SeriesFilter) -> list[Series]:
+    with context.db.reading() as connection:
+        found = wanted.find(connection)
+        if not found and wanted.group is not None:
+            series_store.of_group(connection, wanted.group)  # a mistyped group is an error, not an empty list
+        return list(found.values())
 
 
 def forecast_many(
@@ -105,6 +114,8 @@ def forecast_many(
                 rows.append(forecast_of(context, loaded[own.group], own.id, request))
         except NoForecast as error:
             skipped.append({"series": own.id, "detail": str(error)})
+    if skipped and not rows and request.start is not None:
+        raise InvalidInput(skipped[0]["detail"])
     for stored in loaded.values():
         issue(context, stored)
     return rows, skipped

@@ -39,6 +39,16 @@ class ForecastRequest:
     explain: bool = False
 
 
+def interval_levels(given: Sequence[str | float]) -> tuple[float, ...]:
+    try:
+        levels = sorted({float(level) for level in given})
+    except ValueError:
+        levels = []
+    if not 0 < len(levels) <= 20 or not all(1 <= level <= 98 for level in levels):
+        raise InvalidInput("`levels` must be up to 20 percentages from 1 to 98, such as 50,80,95.")
+    return tuple(int(level) if level.is_integer() else level for level in levels)
+
+
 @dataclass(frozen=True)
 class Source:
     """A model, and what replies say of it. Without `model`, it is a fallback, fitted when first needed."""
@@ -148,11 +158,11 @@ class GroupForecasts:
 
     def _horizon(self, asked: int | None) -> int:
         trained = self.source.horizon
-        horizon = permitted_horizon(self.panel.calendar, asked or trained)
+        horizon = permitted_horizon(self.panel.calendar, trained if asked is None else asked)
         if trained is not None and horizon > trained:
             raise InvalidInput(
-                f"The model is trained for a horizon of {trained}, not {horizon}. Ask for less, or POST /train "
-                f'with "group": {quoted(self.panel.series[0].group)}, "horizon": {horizon}, "activate": "always".'
+                f"The model is trained for a horizon of {trained}, not {horizon}. Ask for less, or "
+                f'POST /train for its group with "horizon": {horizon} and "activate": "always".'
             )
         return horizon
 
@@ -163,8 +173,8 @@ class GroupForecasts:
         skipped = calendar.parse(start)[0] - origin - 1
         if not 0 <= skipped <= most:
             raise NoForecast(
-                f"{quoted(self.panel.series[row].id)} is reported up to {calendar.start(origin)}, so `start` must "
-                f"be from {calendar.start(origin + 1)} to {calendar.start(origin + 1 + most)}. "
+                f"{quoted(self.panel.ids[row])} is reported up to {calendar.start(origin)}, so "
+                f"`start` must be from {calendar.start(origin + 1)} to {calendar.start(origin + 1 + most)}. "
                 "For a later one, post newer cases or train a longer horizon."
             )
         return skipped

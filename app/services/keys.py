@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from app.domain.errors import Conflict, NotFound, quoted
 from app.services import audit
 from app.services.context import Context
-from app.storage import records, tables
+from app.storage import changes, records, tables
 from app.storage.records import Record
 
 Scope = Literal["read", "write", "admin"]
@@ -87,5 +87,6 @@ def _add(
 
 
 def _revoke(context: Context, connection: Connection, key: Record) -> Record:
+    changes.mark(connection)
     audit.log(context, connection, "key.revoke", key.id, name=key.name)
     return records.update(connection, _table, key.id, revoked_at=context.now())

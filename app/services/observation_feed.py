@@ -83,8 +83,8 @@ def _refuse_other_dates(new: pd.DataFrame, stored: pd.DataFrame, series: Mapping
         own, period = series[int(pairs["series"].iloc[at])], int(pairs["period"].iloc[at])
         day = own.calendar.start(period) + pd.Timedelta(days=int(pairs["day_stored"].iloc[at]))
         return (
-            f"{quoted(own.id)} already has a count dated {day} in this {own.calendar.unit}. {HOW_TO_POST_DAYS} "
-            f"To revise the whole {own.calendar.unit}, date the row {own.calendar.label(period)}."
+            f"{quoted(own.id)} already has a count dated {day} in this {own.calendar.unit}. "
+            f"{HOW_TO_POST_DAYS} To revise the whole of it, date the row {own.calendar.label(period)}."
         )
 
     refuse(pairs["day"].rename("date"), (pairs["day"] != pairs["day_stored"]) | pairs["part_stored"], message)

@@ -75,6 +75,13 @@ def delete(context: Context, series_id: str) -> None:
         audit.log(context, connection, "series.delete", series_id)
 
 
+def all_groups(context: Context) -> list[dict[str, Any]]:
+    with context.db.reading() as connection:
+        return sorted(
+            (dict(group._mapping) for group in groups.summaries(connection)), key=lambda own: own["id"]
+        )
+
+
 def _changed(series: Series, fields: Mapping[str, Any]) -> Series:
     plain = {name: value for name, value in fields.items() if name not in ("frequency", "week_start")}
     calendar = Calendar(

@@ -1,5 +1,6 @@
 """Keeps the forecasts that were issued, and scores them as the truth arrives."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
@@ -14,6 +15,7 @@ from app.domain.series import Series
 from app.forecasting.scores import summarise, weighted_interval_score
 from app.services import history
 from app.services.context import Context
+from app.services.forecast_points import distribution_points
 from app.services.group_forecasts import ForecastRequest, GroupForecasts, NoForecast
 from app.storage import archive, groups
 from app.storage import series as series_store
@@ -59,16 +61,30 @@ def archive_forecasts(
             archive.save(connection, rows)
 
 
-def issued(context: Context, series_id: str) -> tuple[Series, list[Record]]:
+def _archived(context: Context, series_id: str) -> tuple[Series, list[Record]]:
     """The series, and its archived forecasts by origin and time of issue."""
     with context.db.reading() as connection:
         key, series = series_store.get(connection, series_id)
         return series, archive.load(connection, [key])
 
 
+def issued_forecasts(context: Context, series_id: str) -> Iterator[dict[str, Any]]:
+    series, forecasts = _archived(context, series_id)
+    levels, whole = ForecastRequest().levels, series.measure == "count"
+    for own in forecasts:
+        yield {
+            "last_observed": series.calendar.start(own.origin),
+            "issued_at": own.issued_at,
+            "model": {"id": own.model_id or None, "version": own.model_version, "forecaster": own.forecaster},
+            "points": distribution_points(
+                archive.unpacked(own.quantiles), series.calendar, own.origin + 1, levels, whole
+            ),
+        }
+
+
 def performance(context: Context, series_id: str) -> dict[str, Any]:
     """Scores of the last forecast issued from each origin, overall and by horizon."""
-    forecasts = _last_of_each_origin(issued(context, series_id)[1])
+    forecasts = _last_of_each_origin(_archived(context, series_id)[1])
     truth = history.observations_of(context, series_id)[1].query("complete").set_index("period")["cases"]
     steps, periods, quantiles, naive = _stacked(forecasts)
     observed = truth.reindex(periods).to_numpy(float)
@@ -102,8 +118,8 @@ def notices(connection: Connection, past: history.History) -> dict[str, Notice]:
         if (origins := (steps[scored] == 1).sum()) >= _FEWEST_ORIGINS and ours > _CLEARLY_WORSE * theirs > 0:
             found[panel.series[rows[key]].id] = Notice(
                 "worse_than_naive",
-                f"The last {origins} forecasts scored {ours / theirs - 1:.0%} worse than repeating the latest "
-                "count. Treat this one with care, and compare other forecasters with POST /backtests.",
+                f"The last {origins} forecasts scored {ours / theirs - 1:.0%} worse than repeating the "
+                "latest count. Treat this one with care, and compare other forecasters with POST /backtests.",
             )
     return found
 

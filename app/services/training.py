@@ -66,7 +66,7 @@ def run_training(job: RunningJob) -> None:
 
 
 def _compare(candidate: Backtest, standing: Recipe, panel: Panel, related: Sequence[Panel]) -> Verdict:
-    """The active recipe is fitted afresh on the candidate's folds, so neither has seen what it is judged on."""
+    """The active recipe is fitted afresh on the candidate's folds, so neither has seen their outcomes."""
     if candidate.observed.shape[2] < standing.horizon:
         return Verdict(False, f"Its horizon is shorter than the active model's, which is {standing.horizon}.")
     standing = fittable(standing, panel)

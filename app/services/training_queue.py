@@ -109,6 +109,6 @@ def _check_enough_data(connection: Connection, group: str, recipe: Recipe, calen
     needed, points = _points_needed(recipe, calendar), observations.most_periods(connection, group)
     if points < needed:
         raise NotEnoughData(
-            f"Training {recipe.forecaster} needs {needed} complete {calendar.unit}s of cases, and the longest "
-            f"series of {quoted(group)} has {points}. Post more history."
+            f"Training {recipe.forecaster} needs {needed} complete {calendar.unit}s of cases, and the "
+            f"longest series of {quoted(group)} has {points}. Post more history."
         )

@@ -6,8 +6,9 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from app.storage import tables
+from app.storage import changes, tables
 from app.storage.bulk import chunks
+from app.storage.records import Record
 
 _table = tables.groups
 
@@ -29,6 +30,21 @@ def revisions(connection: sa.Connection) -> dict[str, str]:
     return {row.id: row.revision for row in connection.execute(query)}
 
 
+def summaries(connection: sa.Connection) -> list[Record]:
+    """Of every group that has a series: id, pinned, frequency, series and active_version."""
+    active = sa.select(tables.models.c.version).filter_by(group_id=_table.c.id, active=True).scalar_subquery()
+    query = sa.select(
+        _table.c.id,
+        _table.c.pinned,
+        sa.func.min(tables.series.c.frequency).label("frequency"),
+        sa.func.count().label("series"),
+        active.label("active_version"),
+    )
+    return list(
+        connection.execute(query.join_from(_table, tables.series).group_by(_table.c.id, _table.c.pinned))
+    )
+
+
 def bump(connection: sa.Connection, groups: Iterable[str], data_changed_at: datetime | None = None) -> None:
     """With `data_changed_at`, the groups also become due for retraining."""
     update = _table.update().values(revision=uuid4().hex)
@@ -37,6 +53,7 @@ def bump(connection: sa.Connection, groups: Iterable[str], data_changed_at: date
         update = update.values(changed_at=data_changed_at, untrained_since=since)
     for chunk in chunks(set(groups)):
         connection.execute(update.where(_table.c.id.in_(chunk)))
+    changes.mark(connection)
 
 
 def is_pinned(connection: sa.Connection, group: str) -> bool:

@@ -1,4 +1,4 @@
-"""The job queue. A claim is a job's id and attempt; only the holder of the latest may change a running job."""
+"""The job queue. A claim is a job's id and attempt; only the latest may change a running job."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -84,3 +84,24 @@ def since(connection: sa.Connection, kind: str, group: str, moment: datetime) ->
     """The group's jobs that are unfinished, or finished after this moment."""
     recent = _table.c.finished_at.is_(None) | (_table.c.finished_at > moment)
     return list(connection.execute(_table.select().filter_by(kind=kind, group_id=group).where(recent)))
+
+
+def counts(connection: sa.Connection) -> dict[str, int]:
+    """By status."""
+    query = sa.select(_table.c.status, sa.func.count().label("jobs")).group_by(_table.c.status)
+    return {row.status: row.jobs for row in connection.execute(query)}
+
+
+def oldest_queued(connection: sa.Connection) -> dict[str, datetime]:
+    """By kind, when the job at the head of the queue was created."""
+    query = sa.select(_table.c.kind, sa.func.min(_table.c.created_at).label("at")).filter_by(status="queued")
+    return {row.kind: row.at for row in connection.execute(query.group_by(_table.c.kind))}
+
+
+def latest_training_seconds(connection: sa.Connection) -> dict[str, float]:
+    """By group."""
+    latest = sa.select(sa.func.max(_table.c.key)).filter_by(kind="train", status="succeeded")
+    query = _table.select().where(_table.c.key.in_(latest.group_by(_table.c.group_id)))
+    return {
+        job.group_id: (job.finished_at - job.started_at).total_seconds() for job in connection.execute(query)
+    }

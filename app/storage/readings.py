@@ -1,4 +1,4 @@
-"""Readings. A stream is one variable at one location in one calendar; its latest arrival for a period wins."""
+"""Readings. A stream is one variable at one location in one calendar; the latest arrival wins."""
 
 from collections.abc import Iterable
 

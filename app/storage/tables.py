@@ -51,6 +51,9 @@ audit_log = Table(
     Column("detail", sa.JSON, nullable=False),
 )
 
+# One row, rewritten with every group revision and revoked key: one read tells a process that nothing changed.
+latest_change = Table("latest_change", metadata, Column("token", sa.Text, primary_key=True))
+
 groups = Table(
     "groups",
     metadata,

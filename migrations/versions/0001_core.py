@@ -201,3 +201,9 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("series", "origin", "model_id", name=op.f("pk_issued_forecasts")),
     )
+    latest_change = op.create_table(
+        "latest_change",
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("token", name=op.f("pk_latest_change")),
+    )
+    op.bulk_insert(latest_change, [{"token": "new"}])

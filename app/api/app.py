@@ -1,0 +1,67 @@
+"""Builds the application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
+
+from app.api import problems
+from app.api.freshness import Freshness
+from app.api.inline_pool import InlinePool
+from app.api.observing import Observe, metrics_registry
+from app.api.routes import ROUTERS
+from app.services.context import Context
+
+
+def create_app(context: Context) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        app.state.inline_pool.close()
+
+    app = FastAPIOffline(
+        title="Casecast",
+        version=version("casecast"),
+        summary="Forecasts of disease incidence, with prediction intervals and threshold alerts.",
+        description="Send a key as `Authorization: Bearer KEY`. Errors are RFC 9457 problems.",
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=lifespan,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # it could export request bodies
+    )
+    app.state.context = context
+    app.state.freshness = Freshness(context.db)
+    app.state.inline_pool = InlinePool(context.settings.inline_fits)
+    app.state.limiter = FixedWindowRateLimiter(MemoryStorage())
+    app.state.metrics = metrics_registry(context)
+    problems.install(app)
+    for router in ROUTERS:
+        app.include_router(router)
+    if origins := context.settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "Idempotency-Key", "If-None-Match"],
+            expose_headers=["ETag", "Retry-After", "X-Request-ID"],
+        )
+    app.add_middleware(Observe, registry=app.state.metrics)
+    _declare_keys(app)
+    return app
+
+
+def _declare_keys(app: FastAPI) -> None:
+    """The guard checks keys, not a dependency, so FastAPI does not know of them."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, object]:
+        schema = generate()
+        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return schema
+
+    app.openapi = openapi  # type: ignore[method-assign]

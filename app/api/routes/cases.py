@@ -1,0 +1,5 @@
+"""Routes for cases."""
+
+from app.api.guard import guarded_router
+
+router = guarded_router("Data")

@@ -1,0 +1,29 @@
+"""How the reference describes rows. They are checked by column in `app.intake`, not by these."""
+
+from typing import Any
+
+_DATE = {"type": "string", "description": "A date inside the period, or 2024-W07, 2024-02 or 2024."}
+
+
+def observation_row(*names: str) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "required": [*names, "date", "cases"],
+        "additionalProperties": False,
+        "properties": {
+            **{name: {"type": "string"} for name in names},
+            "date": _DATE,
+            "cases": {"type": ["number", "null"], "minimum": 0, "description": "Null means not reported."},
+            "reported": {"type": ["string", "null"], "description": "A date or a time. By default, now."},
+        },
+    }
+
+
+def reading_row(*names: str) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "description": "Any other key is a variable. Null leaves it out.",
+        "required": [*names, "date"],
+        "additionalProperties": {"type": ["number", "null"]},
+        "properties": {**{name: {"type": "string"} for name in names}, "date": _DATE},
+    }

@@ -1,0 +1,28 @@
+"""The entry point. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from app.cli import keys, service
+from app.domain.errors import CasecastError
+
+cli = typer.Typer(
+    help="Forecasts of disease incidence, with prediction intervals and threshold alerts.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+cli.add_typer(service.cli)
+cli.add_typer(keys.cli, name="keys")
+
+
+def main() -> None:
+    # Set before NumPy loads: our processes already share the cores, and threads on top slow them all.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    try:
+        cli()
+    except CasecastError as error:
+        sys.exit(f"Error: {error}")

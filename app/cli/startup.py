@@ -1,0 +1,36 @@
+"""Opens the database for a command, or stops with a plain message."""
+
+from pydantic import ValidationError
+from sqlalchemy.exc import ArgumentError, DatabaseError
+
+from app.domain.errors import CasecastError
+from app.logs import configure_logging
+from app.services.context import Context
+from app.settings import Settings
+from app.storage.schema import migrate
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (
+            f"CASECAST_{str(fault['loc'][0]).upper()}: {fault['msg'].removeprefix('Value error, ')}."
+            for fault in error.errors()
+        )
+        raise CasecastError(" ".join(faults)) from None
+
+
+def migrated_context() -> Context:
+    settings = read_settings()
+    configure_logging(settings.log_level)
+    try:
+        context = Context(settings)
+        migrate(context.db)
+    except (ArgumentError, ValueError):
+        raise CasecastError(
+            "CASECAST_DATABASE_URL is not a valid URL. Percent-encode its password."
+        ) from None
+    except DatabaseError as error:
+        raise CasecastError(f"Cannot open the database of CASECAST_DATABASE_URL: {error.orig}") from None
+    return context
