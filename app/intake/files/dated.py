@@ -1,0 +1,120 @@
+"""The steps that every kind of file shares: from bytes to rows that each have a date."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from app.domain.arrays import Flags
+from app.domain.errors import InvalidInput, quoted
+from app.intake.files import words
+from app.intake.files.account import FileAccount
+from app.intake.files.cells import Kind, kind_of
+from app.intake.files.date_columns import DateColumns, find_date_columns, part_named, part_number, row_dates
+from app.intake.files.dates import is_missing, iso_dates, spell
+from app.intake.files.grid import read_grid
+from app.intake.files.layout import lay_out
+from app.intake.files.options import CaseOptions, FileOptions
+from app.intake.files.table import Table
+
+_MOST_UNDATED = 10_000  # rows examined one by one
+
+
+@dataclass(frozen=True)
+class Dated:
+    table: Table
+    dates: pd.Categorical
+    date_columns: list[str]
+    account: FileAccount
+
+    def keep(self, rows: Flags) -> "Dated":
+        dates = self.dates[rows].remove_unused_categories()
+        return Dated(self.table.keep(rows), dates, self.date_columns, self.account)
+
+    def other_columns(self) -> list[str]:
+        """The columns that are neither the date nor another way to write it."""
+        names = [name for name in self.table.names if name not in self.date_columns]
+        return [name for name in names if not part_named(name) and not words.DATE.name(name)]
+
+    def report_times(self, name: str, options: FileOptions) -> NDArray[np.object_]:
+        column = self.table[name]
+        return column.spread([iso or None for iso in iso_dates(column, options, self.account, times=True)])
+
+
+@contextmanager
+def dated_rows(data: bytes, options: FileOptions) -> Iterator[Dated]:
+    """The file's dated rows. An error raised while reading them names the sheet, if it was a guess."""
+    account = FileAccount()
+    try:
+        table = lay_out(read_grid(data, options, account), options, account, isinstance(options, CaseOptions))
+        columns = find_date_columns(table, options)
+        account.use("date", list(columns.values()))
+        table = _without_totals(table, columns, options, account)
+        dated = Dated(table, row_dates(table, columns, options, account), list(columns.values()), account)
+        yield _without_undated(dated, options)
+    except InvalidInput as error:
+        if options.sheet is not None or account.sheet is None or len(account.sheets) < 2:
+            raise
+        hint = (
+            f"This is sheet {quoted(account.sheet)} of {words.listed(account.sheets)}; sheet= names another."
+        )
+        raise InvalidInput(f"{error.detail} {hint}", error.row, error.column) from None
+
+
+def _without_totals(table: Table, columns: DateColumns, options: FileOptions, account: FileAccount) -> Table:
+    """Drop rows without a date that are totals, or notes set apart below the table."""
+    dated = np.ones(len(table.rows), bool)
+    for part, name in columns.items():
+        column = table[name]
+        if part == "date":
+            dated &= column.spread([spell(text, options) is not None for text in column.texts], bool)
+        else:
+            readable = [
+                part_number(text, part) is not None or (part, text) == ("year", "") for text in column.texts
+            ]
+            dated &= column.spread(readable, bool)
+    if dated.all() or not dated.any():
+        return table
+    last = np.flatnonzero(dated)[-1]
+    apart = np.cumsum((np.diff(table.rows, prepend=0) > 1) & (np.arange(len(dated)) > last)) > 0
+    dropped = np.zeros(len(dated), bool)
+    for row in np.flatnonzero(~dated)[:_MOST_UNDATED]:
+        cells = [text for text in table.texts[table.codes[row]] if text]
+        if any(words.TOTAL.name(text) or words.TOTAL.name(text.split()[0]) for text in cells):
+            reason = "totals" if not table.private or words.TOTAL.occur(cells[0]) else None
+        else:
+            is_note = kind_of(cells[0]) == Kind.TEXT and (
+                apart[row] or cells[0].endswith(":") or len(cells) == 1
+            )
+            reason = "notes" if cells and row > last and is_note and not table.private else None
+        if reason:
+            dropped[row] = True
+            account.skip(reason, 1)
+    return table.keep(~dropped)
+
+
+def _without_undated(dated: Dated, options: FileOptions) -> Dated:
+    undated = np.asarray(dated.dates == "")
+    if not undated.any():
+        return dated
+    table, skips = dated.table, isinstance(options, CaseOptions) and options.undated == "skip"
+    harmless = np.ones(len(undated), bool)
+    if not skips:
+        for name in dated.other_columns():
+            if table.private or table[name].kind != Kind.TEXT:
+                harmless &= table[name].test(lambda text: is_missing(text, options))
+    refused = undated & ~harmless
+    if refused.any() or undated.all():
+        fix = "give undated=skip to leave such cases out" if table.private else "end the table with last_row="
+        raise InvalidInput(
+            f"the date is missing, in {undated.sum():,} of {len(undated):,} rows. Fill it in, or {fix}.",
+            int(table.rows[refused.argmax()]),
+            dated.date_columns[-1],
+        )
+    dated.account.skip("no date", undated.sum())
+    if skips:
+        dated.account.warn("undated_cases", f"{undated.sum():,} cases have no date and were left out.")
+    return dated.keep(~undated)

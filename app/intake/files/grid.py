@@ -1,0 +1,135 @@
+"""Bytes into a grid of cells. Each distinct text is held once, so later steps parse it once."""
+
+import csv
+import io
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count, islice
+
+import chardet
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from app.domain.errors import InvalidInput, TooLarge, quoted
+from app.intake.files import limits
+from app.intake.files.account import FileAccount
+from app.intake.files.cells import Kind, kind_of
+from app.intake.files.options import FileOptions, Separator
+from app.intake.files.workbook import is_workbook, sheet_as_csv
+
+_SEPARATORS: dict[Separator, str] = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]")
+_SAMPLE_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Grid:
+    codes: NDArray[np.int32]  # rows by columns; positions in `texts`, where 0 is the blank
+    texts: NDArray[np.object_]
+    widths: NDArray[np.int32]  # how many fields each row had
+
+
+def read_grid(data: bytes, options: FileOptions, account: FileAccount) -> Grid:
+    if len(data) > limits.MAX_BYTES:
+        raise TooLarge(f"The file is over the limit of {limits.MAX_BYTES:,} bytes. Send it in parts.")
+    if is_workbook(data):
+        table = sheet_as_csv(data, options.sheet, account)
+        return _grid(_records(_text(table, "utf-8"), ","), options.last_row, None)
+    encoding = options.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None:
+        raise InvalidInput("The file is neither text nor a workbook. Send CSV, TSV or Excel.")
+    account.encoding = encoding.lower()
+    try:
+        sample = _text(data, encoding).read(_SAMPLE_CHARACTERS)
+        _refuse_other_formats(sample)
+        account.separator = options.separator or _separator(sample)
+        separator = _SEPARATORS[account.separator]
+        return _grid(_records(_text(data, encoding), separator), options.last_row, separator)
+    except (ValueError, LookupError):
+        raise InvalidInput(
+            f"The file cannot be decoded as {quoted(encoding)}. Name its encoding, as in encoding=cp1252."
+        ) from None
+
+
+def _text(data: bytes, encoding: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding, newline=None)
+
+
+def _refuse_other_formats(sample: str) -> None:
+    if re.match(r'\s*(\{\s*"|\[\s*\{)', sample):
+        raise InvalidInput("This is JSON, not a table. Send it with Content-Type: application/json.")
+    if re.match(r"\s*<(!doctype|html|table|\?xml)", sample, re.IGNORECASE):
+        raise InvalidInput("This is HTML or XML, not a table. Open it in a spreadsheet and save it as CSV.")
+
+
+def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _separator(sample: str) -> Separator:
+    """The separator that leaves the most cells readable as dates and numbers."""
+
+    def merit(name: Separator) -> tuple[int, int]:
+        rows = islice(_records(io.StringIO(sample), _SEPARATORS[name]), 150)
+        kinds = [kind_of(_tidy(cell)) for row in rows for cell in row[:30]]
+        return 2 * kinds.count(Kind.DATE) + kinds.count(Kind.NUMBER), len(kinds)
+
+    # Spaces also part the words of dates and names, so they separate columns only on request.
+    return max((name for name in _SEPARATORS if name != "space"), key=merit)
+
+
+def _grid(records: Iterator[list[str]], last_row: int | None, separator: str | None) -> Grid:
+    code_of: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
+    cells, lengths, widest = array("i"), array("i"), 1
+    try:
+        for record in islice(records, min(last_row or limits.MAX_ROWS + 1, limits.MAX_ROWS + 1)):
+            lengths.append(len(record))
+            widest = max(widest, len(record))
+            if widest > limits.MAX_COLUMNS or widest * len(lengths) > limits.MAX_CELLS:
+                break
+            cells.extend(map(code_of.__getitem__, record))
+    except csv.Error:
+        raise InvalidInput("a cell is too long. Look for an unclosed quote.", len(lengths) + 1) from None
+    check_size(len(lengths), widest)
+    widths = np.asarray(lengths, np.int32)
+    codes = np.zeros((len(widths), widest), np.int32)
+    codes[np.arange(widest) < widths[:, None]] = cells
+    if separator and len(widths):
+        _refuse_swallowed_rows(code_of, codes, separator, int(np.median(widths)))
+    merged, texts = pd.factorize(np.array([_tidy(text) for text in code_of], object))
+    return Grid(merged.astype(np.int32)[codes], texts, widths)
+
+
+def check_size(rows: int, columns: int) -> None:
+    for size, limit, unit in (
+        (rows, limits.MAX_ROWS, "rows"),
+        (columns, limits.MAX_COLUMNS, "columns"),
+        (rows * columns, limits.MAX_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise TooLarge(f"The table is over the limit of {limit:,} {unit}. Send it in parts.")
+
+
+def _refuse_swallowed_rows(
+    code_of: dict[str, int], codes: NDArray[np.int32], separator: str, width: int
+) -> None:
+    """An unclosed quote makes one cell of the rows after it."""
+    for text in (text for text in code_of if "\n" in text):
+        for line in text.split("\n")[1:]:
+            cells = line.split(separator)
+            if len(cells) >= width and any(kind_of(_tidy(c)) in (Kind.DATE, Kind.NUMBER) for c in cells):
+                row = int((codes == code_of[text]).any(axis=1).argmax()) + 1
+                raise InvalidInput("a quote opens here and takes in the next rows. Close or remove it.", row)
+
+
+def _tidy(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    if text.startswith('="') and text.endswith('"'):  # how exports keep a code's leading zeros
+        text = text[2:-1]
+    return " ".join(text.split())

@@ -1,0 +1,59 @@
+"""A file as everything a forecast needs, where no stored series says what it holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from app.domain.errors import Notice
+from app.domain.periods import Calendar
+from app.intake.files import words
+from app.intake.files.account import FileAccount
+from app.intake.files.counts import count_rows, series_names
+from app.intake.files.dated import Dated, dated_rows
+from app.intake.files.implied_calendar import implied_calendar
+from app.intake.files.numbers import numbers
+from app.intake.files.options import CountOptions
+from app.intake.files.readings import reading_columns
+
+
+@dataclass(frozen=True)
+class History:
+    observations: pd.DataFrame
+    readings: pd.DataFrame | None  # each series is its own location
+    calendar: Calendar
+    account: FileAccount
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return self.account.warnings
+
+
+def read_history(data: bytes, options: CountOptions | None = None, name: str = "cases") -> History:
+    """Cases and the readings beside them. `name` is for a series that the file does not name."""
+    options = options or CountOptions()
+    with dated_rows(data, options) as dated:
+        observations = count_rows(dated, options, name)
+        readings = _readings_beside(dated, options, name)
+        return History(observations, readings, implied_calendar(dated.account), dated.account)
+
+
+def _readings_beside(dated: Dated, options: CountOptions, name: str) -> pd.DataFrame | None:
+    account, table, used = dated.account, dated.table, dated.account.used_columns
+    columns = reading_columns(dated, [column for columns in used.values() for column in columns])
+    if not all((words.CASES | words.VALUE).name(column) for column in used["cases"]):
+        columns = [column for column in columns if words.READING.occur(column)]  # others may be diseases
+    if not columns:
+        return None
+    account.use("readings", columns)
+    plain = options.model_copy(update={"empty": "missing", "zero": []})  # those two speak of the cases
+    shared = pd.DataFrame(
+        {column: numbers(table, column, plain, account, counts=False) for column in columns}
+    )
+    frame = pd.concat([shared] * len(used["cases"]), ignore_index=True)
+    keys = [
+        pd.Series(series_names(dated, options, used.get("series", []), used["cases"], name), name="location"),
+        pd.Series(np.tile(np.asarray(dated.dates, object), len(used["cases"])), name="date"),
+    ]
+    rows = pd.Series(np.tile(table.rows, len(used["cases"]))).groupby(keys, sort=False).first()
+    return frame.groupby(keys, sort=False).mean().reset_index().set_axis(rows.to_numpy())

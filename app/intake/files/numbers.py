@@ -1,0 +1,99 @@
+"""Columns of numbers. The whole column, then the whole file, settles the decimal mark."""
+
+import numpy as np
+
+from app.domain.arrays import Floats
+from app.domain.errors import quoted
+from app.intake.files import words
+from app.intake.files.account import FileAccount
+from app.intake.files.cells import Kind
+from app.intake.files.dates import is_missing
+from app.intake.files.number_spellings import is_bound, number
+from app.intake.files.options import DecimalMark, NumberOptions
+from app.intake.files.table import Column, Table
+
+_MARKS: tuple[DecimalMark, ...] = ("point", "comma")
+_SENTINELS = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)  # instruments' "no value"
+_TEXTS_SEARCHED = 1000
+
+
+def numbers(table: Table, name: str, options: NumberOptions, account: FileAccount, *, counts: bool) -> Floats:
+    """A number for each row, and NaN where it is missing."""
+    column = table[name]
+    marked = {text: value for text in column.texts if (value := _marked(text, options)) is not None}
+    written = [text for text in column.texts if text not in marked]
+    decimal = options.decimal or _decimal_mark(table, column, written, account, counts)
+    values = {}
+    for text in written:
+        value = number(text, decimal or "point")
+        if value is None or not np.isfinite(value):
+            style = f" with a decimal {decimal}" if decimal else ""
+            raise column.error(
+                text, f"is not a number{style}. Correct it, or say what it means with missing= or zero=."
+            )
+        if is_bound(text):
+            marked[text] = value / 2 if not counts else 0.0 if value <= 1 else np.nan
+        elif value in _SENTINELS and not counts:
+            marked[text] = np.nan
+        else:
+            values[text] = value
+    account.decimal = decimal or account.decimal
+    _count_marks(column, marked, account)
+    values |= marked
+    return column.spread([values[text] for text in column.texts], float)
+
+
+def _marked(text: str, options: NumberOptions) -> float | None:
+    if text in options.zero or (not text and options.empty == "zero"):
+        return 0.0
+    return np.nan if is_missing(text, options) else None
+
+
+def _count_marks(column: Column, marked: dict[str, float], account: FileAccount) -> None:
+    for text, cells in zip(column.texts, np.bincount(column.positions).tolist(), strict=True):
+        if not text:
+            account.blank_cells += cells
+        elif text in marked:
+            account.marks[text] = account.marks.get(text, 0) + cells
+    hidden = [
+        text for text, value in marked.items() if is_bound(text) and text[-1].isdigit() and np.isnan(value)
+    ]
+    if hidden:
+        account.warn(
+            "suppressed_counts",
+            f"{words.listed(hidden)} in column {quoted(column.name)} hides a count, so it is missing.",
+        )
+
+
+def _evidence(texts: list[str]) -> tuple[DecimalMark | None, str | None]:
+    """The mark that the first telling text shows, or else a text that the two marks read differently."""
+    doubtful = None
+    for text in texts:
+        if not text.isdecimal():
+            point, comma = (number(text, mark) for mark in _MARKS)
+            if (point is None) != (comma is None):
+                return "point" if comma is None else "comma", None
+            if point != comma:
+                doubtful = doubtful or text
+    return None, doubtful
+
+
+def _decimal_mark(
+    table: Table, column: Column, texts: list[str], account: FileAccount, counts: bool
+) -> DecimalMark | None:
+    mark, doubtful = _evidence(texts)
+    if doubtful is None:
+        return mark
+    others = (table[name] for name in table.names if table[name].kind == Kind.NUMBER)
+    shown = {_evidence(other.texts[:_TEXTS_SEARCHED])[0] for other in others} - {None}
+    # A workbook's own numbers say nothing about those typed into it as text.
+    if len(shown) == 1 and account.format == "text":
+        return shown.pop()
+    # A count is whole, and a file with commas between its columns has no decimal commas.
+    if counts and account.separator == "comma" and "," in doubtful:
+        account.assumes_counts = True
+        return "point"
+    point, comma = (number(doubtful, mark) for mark in _MARKS)
+    raise column.error(
+        doubtful, f"is {point:g} with decimal=point and {comma:g} with decimal=comma. Give one of the two."
+    )

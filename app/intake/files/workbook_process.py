@@ -1,0 +1,46 @@
+"""A program that turns one sheet of the workbook on standard input into a line of JSON and then CSV.
+
+The library lays a sheet out as a dense block, so a tiny workbook with one far-off cell can take gigabytes,
+and it aborts when memory runs out. Hence a process of its own, with a memory limit and few imports.
+"""
+
+import contextlib
+import csv
+import io
+import json
+import sys
+from datetime import datetime
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        text = f"{cell:.15g}"
+        # A fourth decimal shows that the point in 1.234 does not separate thousands.
+        return text + "0" if text[-4:-3] == "." else text
+    return cell.isoformat(timespec="seconds") if isinstance(cell, datetime) else str(cell)
+
+
+def main(memory: int, wanted: str | None) -> None:
+    with contextlib.suppress(ImportError, ValueError):  # not every system can limit memory
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    names = visible
+    if wanted is not None:
+        names = [sheet.name for sheet in sheets if sheet.name.strip().casefold() == wanted.strip().casefold()]
+    opened = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    sheet = next((sheet for sheet in opened if sheet.start is not None), None)
+    with io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="") as out:
+        print(json.dumps({"sheets": visible, "sheet": sheet.name if sheet else None}), file=out)
+        if sheet:
+            csv.writer(out).writerows(map(_text, row) for row in sheet.to_python(skip_empty_area=False))
+
+
+if __name__ == "__main__":
+    main(*json.loads(sys.argv[1]))
