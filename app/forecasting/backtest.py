@@ -44,6 +44,17 @@ def rolling_folds(panel: Panel, folds: int = 3, origins_per_fold: int = 8) -> Fo
     return [fold.tolist() for fold in np.array_split(reported[picks], folds) if len(fold)]
 
 
+def holdout_folds(panel: Panel, first_held_out: int, every: int) -> Folds:
+    """One fit on all before a period, then forecasts from there and from every `every` periods after."""
+    if not panel.first_period < first_held_out <= panel.origin:
+        start = panel.calendar.start
+        raise InvalidInput(
+            f"The hold-out must start after the first period ({start(panel.first_period)}) and no later "
+            f"than the last ({start(panel.origin)})."
+        )
+    return [list(range(first_held_out - 1, panel.origin, every))]
+
+
 def run_backtest(
     recipe: Recipe,
     panel: Panel,

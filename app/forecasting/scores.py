@@ -28,3 +28,23 @@ def summarise(observed: Floats, quantiles: Floats) -> Scores:
         losses[f"coverage_{percent}"] = (lower <= observed) & (observed <= upper)
     means = {name: float(loss.mean()) if len(loss) else None for name, loss in losses.items()}
     return {"points": len(observed), **means}
+
+
+def point_scores(observed: Floats, predicted: Floats) -> Scores:
+    """The measures of fit that epidemiological studies report. One that is undefined is None."""
+    scored = np.isfinite(observed) & np.isfinite(predicted)
+    observed, predicted = observed[scored], predicted[scored]
+    errors, positive = observed - predicted, observed > 0
+    sse, points = float(errors @ errors), len(errors)
+    rmse = (sse / points) ** 0.5 if points else None
+    varies = points > 1 and np.ptp(observed) > 0
+    return {
+        "rmse": rmse,
+        "mape": float(np.abs(errors[positive] / observed[positive]).mean()) if positive.any() else None,
+        "mape_zeros_left_out": int((~positive).sum()),
+        "nrmse": float(np.sqrt(sse / points) / np.ptp(observed)) if varies else None,
+        "sse": sse if points else None,
+        "r2": float(1 - sse / (observed.var() * points)) if varies else None,
+        "nonlinear_r": float(1 - np.sqrt(sse / (observed @ observed))) if positive.any() else None,
+        "pearson_r": float(np.corrcoef(observed, predicted)[0, 1]) if varies and np.ptp(predicted) else None,
+    }

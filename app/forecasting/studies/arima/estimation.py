@@ -77,7 +77,7 @@ def fit_exactly(sample: Sample, start: Floats) -> tuple[Candidate, Process]:
         except ValueError:  # so near the unit circle that rounding crosses it: turn the optimiser back
             return np.full(len(sample.columns), 1e100)
 
-    free = _least_squares(residuals, start.clip(-_LARGEST_START, _LARGEST_START), tolerance=1e-4)
+    free = _least_squares(residuals, start.clip(-_LARGEST_START, _LARGEST_START), tolerance=1e-7)
     solution = sample.solve(free)
     candidate = _candidate(sample, free, solution.whitened * np.sqrt(solution.variances))
     slopes, constant = np.split(solution.unknowns[len(sample.gaps) :], [sample.regressors.shape[1]])

@@ -112,6 +112,10 @@ class Arima(Forecaster):
         records = self.choices["series"]
         return {"coefficients": {series: record["coefficients"] for series, record in records.items()}}
 
+    def arma_terms(self, series: str) -> int:
+        """The degrees of freedom that a test of the series' residuals loses."""
+        return self.choices["series"].get(series, {}).get("arma_terms", 0)
+
     def _values(self, panel: Panel) -> Floats:
         return self.scale.to_logs(panel.cases) if self.logs else panel.cases
 

@@ -46,6 +46,7 @@ def select(values: Floats, regressors: Floats, request: Request) -> tuple[Proces
         "model": str(best.orders),
         "order": list(best.orders[:3]),
         "seasonal_order": list(best.orders[3:7]),
+        "arma_terms": len(best.free),
         "white_residuals": best.is_white,
         "candidates": len(ranked),
         "failed_ljung_box": [str(own.orders) for own in passed_over],

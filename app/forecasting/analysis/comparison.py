@@ -1,0 +1,66 @@
+"""Several forecasters' backtests on the same folds, as scores and as a table of predictions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from app.domain.arrays import Floats
+from app.domain.periods import day_texts
+from app.domain.quantiles import LEVEL_NAMES, MEDIAN
+from app.forecasting.backtest import Backtest
+from app.forecasting.panel import Panel
+from app.forecasting.scores import Scores, point_scores, summarise, weighted_interval_score
+
+BASELINE = "naive"
+
+
+def score_rows(backtests: Mapping[str, Backtest], series: list[str]) -> list[dict[str, Any]]:
+    """For each forecaster: overall, by horizon, by series, and by both. None stands for all."""
+    baseline, everything = backtests[BASELINE].quantiles, slice(None)
+    rows: list[tuple[str | None, slice | int]] = [
+        (None, everything),
+        *((own, row) for row, own in enumerate(series)),
+    ]
+    steps: list[tuple[int | None, slice | int]] = [
+        (None, everything),
+        *((step + 1, step) for step in range(baseline.shape[2])),
+    ]
+    return [
+        {"forecaster": label, "series": name, "horizon": horizon}
+        | _scores(own.observed[row, :, step], own.quantiles[row, :, step], baseline[row, :, step])
+        for label, own in backtests.items()
+        for name, row in rows
+        for horizon, step in steps
+    ]
+
+
+def predictions(backtests: Mapping[str, Backtest], panel: Panel) -> pd.DataFrame:
+    """A row for each forecast that was made, whether or not its outcome is known."""
+    tables = []
+    for label, backtest in backtests.items():
+        made = np.isfinite(backtest.quantiles[..., MEDIAN])
+        row, origin, step = np.nonzero(made)
+        origins = backtest.origins[origin]
+        table = {
+            "forecaster": label,
+            "series": np.array(panel.ids)[row],
+            "origin": day_texts(panel.calendar.first_days(origins)),
+            "horizon": step + 1,
+            "period_start": day_texts(panel.calendar.first_days(origins + step + 1)),
+            "observed": backtest.observed[made],
+        }
+        tables.append(pd.DataFrame(table | dict(zip(LEVEL_NAMES, backtest.quantiles[made].T, strict=True))))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _scores(observed: Floats, quantiles: Floats, baseline: Floats) -> Scores:
+    own, naive = (weighted_interval_score(observed, each) for each in (quantiles, baseline))
+    both = np.isfinite(own + naive)  # a failed fold must not flatter either side
+    relative = float(own[both].sum() / naive[both].sum()) if naive[both].any() else None
+    return (
+        summarise(observed, quantiles)
+        | {"relative_wis": relative}
+        | point_scores(observed, quantiles[..., MEDIAN])
+    )

@@ -1,0 +1,87 @@
+from datetime import date
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+from statsmodels.stats.diagnostic import acorr_ljungbox
+from statsmodels.tsa.stattools import acf, pacf
+
+from app.domain.recipes import Recipe
+from app.forecasting.analysis.autocorrelation import correlogram, ljung_box
+from app.forecasting.analysis.correlations import correlate
+from app.forecasting.analysis.residuals import one_step_residuals
+from app.forecasting.analysis.screening import spearman
+from app.forecasting.analysis.summary import describe
+from app.forecasting.fitting import fit
+from app.forecasting.scores import point_scores
+from tests.hepatitis_a import RATES, hepatitis_panel
+from tests.simulated import panel_of, pm10_driven
+
+# The ARIMA column of the hepatitis A study's Table 3, from 1982.
+PUBLISHED_ARIMA = [
+    *(146.87, 127.39, 100.29, 55.65, 41.07, 35.86, 46.85, 44.20, 94.29, 89.64),
+    *(79.81, 76.30, 84.84, 65.67, 37.11, 37.86, 49.32, 54.66, 59.11, 62.81),
+]
+
+
+def test_spearman_agrees_with_scipy_on_ties_and_gaps():
+    cases, pm10 = pm10_driven(40)
+    cases[3], pm10[[7, 8]] = np.nan, np.nan
+    found, expected = spearman(cases, pm10), spearmanr(cases, pm10, nan_policy="omit")
+    assert (found.r, found.p, found.pairs) == pytest.approx((expected.statistic, expected.pvalue, 37))
+    assert spearman(cases, np.ones(40)).r is None
+
+
+def test_correlations_find_the_lag_and_explain_the_screening():
+    random = np.random.default_rng(0)
+    rain, wind = random.normal(size=(2, 200))
+    cases = 100 + 10 * np.roll(rain, 2) + 5 * wind
+    found = correlate(panel_of(cases, readings={"flat": np.ones(200), "rain": rain, "wind": wind}), 3)
+    assert max((own for own in found.lags if own.r), key=lambda own: own.r).lag == 2
+    assert found.matrix.r[3][0] == found.matrix.r[0][3] == pytest.approx(spearmanr(cases, wind).statistic)
+    assert {own.reading: own.kept for own in found.screening} == {"wind": True, "rain": False, "flat": False}
+
+
+def test_autocorrelations_and_ljung_box_agree_with_statsmodels():
+    cases, _ = pm10_driven(100)
+    found, test = correlogram(cases, 10), ljung_box(cases, 18, 2)
+    assert found.acf == pytest.approx(acf(cases, nlags=10)[1:])
+    assert found.pacf == pytest.approx(pacf(cases, 10, "ywm")[1:])
+    assert [test.q, test.p] == pytest.approx(acorr_ljungbox(cases, [18], model_df=2).iloc[0].tolist())
+    assert correlogram(np.zeros(100), 10).acf == []
+
+
+def test_point_scores_give_the_hepatitis_studys_figures():
+    scores = point_scores(np.array(RATES), np.array([RATES[0], *PUBLISHED_ARIMA]))
+    assert scores["sse"] == pytest.approx(12291.79, rel=1e-3)
+    assert scores["nonlinear_r"] == pytest.approx(0.66, abs=0.005)
+
+
+def test_zeros_are_left_out_of_mape_and_undefined_scores_are_null():
+    scores = point_scores(np.array([0, 10, 20, np.nan]), np.array([2, 12, 16, 5]))
+    expected = {"mape": 0.2, "mape_zeros_left_out": 1, "sse": 24, "r2": 0.88, "nrmse": 8**0.5 / 20}
+    assert {name: scores[name] for name in expected} == pytest.approx(expected)
+    undefined = {name for name, own in point_scores(np.zeros(5), np.zeros(5)).items() if own is None}
+    assert undefined == {"mape", "nrmse", "r2", "nonlinear_r", "pearson_r"}
+
+
+def test_fitted_values_are_the_hepatitis_studys():
+    panel = hepatitis_panel(1997)
+    (found,) = one_step_residuals(fit(Recipe("arima", 1, {"order": [1, 0, 0]}), panel), panel, 100)
+    assert [own.fitted for own in found.fitted] == pytest.approx(PUBLISHED_ARIMA[:16], abs=0.05)
+    assert found.ljung_box.degrees_of_freedom == found.ljung_box.lags - 1
+
+
+def test_a_summary_has_years_peaks_gaps_and_readings():
+    year = [30, 10, 10, 20, 50, 20, 10, 10, 10, 10, 20, 35]
+    cases = np.array([*year * 3, *year[:6]], float)  # from January 2021
+    cases[[13, 14]] = np.nan
+    summary = describe(panel_of(cases, "monthly", {"pm10": np.arange(42)}, population=1_000_000))
+    years = [(own.year, own.total, own.per_100k, own.complete) for own in summary.years]
+    assert years[:2] == [(2021, 235, 23.5, True), (2022, 215, 21.5, False)]
+    assert years[-1] == (2024, 140, pytest.approx(14), False)
+    assert summary.peak_months == [5, 12]
+    assert [vars(gap) for gap in summary.gaps] == [
+        {"period_start": date(2022, 2, 1), "period_end": date(2022, 3, 31), "periods": 2}
+    ]
+    assert (summary.readings[0].mean, summary.readings[0].max) == (20.5, 41)
