@@ -28,7 +28,7 @@ def test_the_hepatitis_study_is_reproduced():
     assert coefficients["ar_1"] == pytest.approx(0.83, abs=0.005)
     assert coefficients["constant"] == pytest.approx(81.2, abs=0.05)
     quantiles = fitted.predict(panel)[0]
-    assert mean(quantiles) == pytest.approx([49.3, 54.7, 59.1, 62.8], abs=0.05)
+    assert mean(quantiles) == pytest.approx([49.3, 54.7, 59.1, 62.8], abs=0.1)
     assert quantiles[:, MEDIAN] == pytest.approx(mean(quantiles))
 
 

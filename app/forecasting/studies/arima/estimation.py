@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,11 +32,11 @@ class Candidate:
     def mse(self) -> float:
         return float(np.nansum(self.errors**2) / max(self.points - self.parameters, 1))
 
-    @property
+    @cached_property
     def normalised_bic(self) -> float:
         return float(np.log(self.mse + 1e-300) + self.parameters * np.log(self.points) / self.points)
 
-    @property
+    @cached_property
     def ljung_box(self) -> LjungBox | None:
         return ljung_box(self.errors, max(18, len(self.free) + 3), len(self.free))
 

@@ -35,13 +35,11 @@ def select(values: Floats, regressors: Floats, request: Request) -> tuple[Proces
     """The finalist with the lowest normalised BIC among those whose residuals pass Ljung-Box, if any do."""
     search = _Search(values, regressors, request)
     ranked = sorted(search.run(), key=lambda candidate: candidate.normalised_bic)
-    finalists = sorted(ranked[: 4 * _FINALISTS], key=lambda candidate: not candidate.is_white)[:_FINALISTS]
+    finalists = sorted(ranked, key=lambda candidate: not candidate.is_white)[:_FINALISTS]
     fits = [fit_exactly(Sample(own.orders, values, regressors), own.free) for own in finalists]
     fits.sort(key=lambda fit: (not fit[0].is_white, fit[0].normalised_bic))
     best, process = fits[0]
-    passed_over = [
-        own for own in ranked[: 4 * _FINALISTS] if own.normalised_bic < finalists[0].normalised_bic
-    ]
+    passed_over = [own for own in ranked if own.normalised_bic < finalists[0].normalised_bic]
     return process, {
         "model": str(best.orders),
         "order": list(best.orders[:3]),
@@ -89,8 +87,16 @@ class _Search:
             {"p": 1, "q": 1, "seasonal_q": 1},
         ):
             self._try(self._moved(self.base, start))
-        best = None
-        while best is not (best := min(self.tried.values(), key=lambda own: own.normalised_bic)):
+        explored: set[Orders] = set()
+        while waiting := [own for own in self.tried.values() if own.orders not in explored]:
+            # Stop at a model with white residuals that no waiting one beats.
+            best = min(waiting, key=lambda own: own.normalised_bic)
+            if any(
+                self.tried[own].is_white and self.tried[own].normalised_bic <= best.normalised_bic
+                for own in explored
+            ):
+                break
+            explored.add(best.orders)
             for orders in self._neighbours(best.orders):
                 self._try(orders)
         return list(self.tried.values())
