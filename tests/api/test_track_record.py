@@ -1,0 +1,29 @@
+import pytest
+
+from tests.service import dated, wait_for, warning_codes
+
+
+def feed_week_by_week(api, series, rows):
+    """Asks for a forecast before each row arrives, and returns those forecasts."""
+    forecasts = []
+    for row in rows:
+        forecasts.append(api.forecast(series))
+        origin, path = forecasts[-1]["last_observed"], f"/series/{series}/forecasts"
+        wait_for(lambda: any(own["last_observed"] == origin for own in api.ok("GET", path)["rows"]))  # noqa: B023
+        api.post_cases(series, [row])
+    return forecasts
+
+
+def test_issued_forecasts_are_scored_and_a_model_worse_than_naive_is_flagged(api):
+    # A year ago is a poor guide to a series that has since tripled.
+    cases = [100, 104] * 35 + [300, 304] * 5
+    series = api.new_series(cases[:72])
+    api.train(series, forecaster="seasonal_naive")
+    forecasts = feed_week_by_week(api, series, dated(cases)[72:])
+    performance = api.ok("GET", f"/series/{series}/performance")
+    errors = [own["points"][0]["median"] - actual for own, actual in zip(forecasts, cases[72:], strict=True)]
+    assert performance["by_horizon"][0]["points"] == 8
+    assert performance["by_horizon"][0]["bias"] == pytest.approx(sum(errors) / 8)
+    assert performance["relative_wis"] > 2
+    assert "worse_than_naive" not in warning_codes(forecasts[2])
+    assert "worse_than_naive" in warning_codes(api.forecast(series))
