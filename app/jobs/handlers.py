@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from app.services.backtests import run_comparison
 from app.services.jobs import RunningJob
 from app.services.training import run_training
 
 # A worker runs one job of each kind at a time, so that a long job of one kind delays no other.
 HANDLERS: dict[str, Callable[[RunningJob], None]] = {
     "train": run_training,
+    "backtest": run_comparison,
 }

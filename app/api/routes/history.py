@@ -10,8 +10,8 @@ from app.api.guard import READ, Ctx, guarded_router
 from app.api.paging import Paging
 from app.api.schemas import Output, Page, example, json_response
 from app.domain.moments import moment_of
-from app.domain.periods import Frequency, day_date, day_texts
-from app.services import history
+from app.domain.periods import Frequency, Weekday, day_date, day_texts
+from app.services import aggregation, history
 
 router = guarded_router("Data")
 
@@ -29,7 +29,7 @@ class ObservationOut(Output):
     period_end: date
     cases: float
     reported: datetime = Field(description="When this value was first reported.")
-    complete: bool = Field(description="False if it was reported before the period ended, or lacks days.")
+    complete: bool = Field(description="False if it was reported before the period ended, or lacks parts.")
 
 
 class ReadingOut(Output):
@@ -49,10 +49,15 @@ def list_observations(
     as_of: Annotated[
         str | None, Query(description="As known at this time, or by the end of this date.")
     ] = None,
+    aggregate: Annotated[aggregation.Longer | None, Query(description="Sum into longer periods.")] = None,
+    week_start: Annotated[Weekday, Query(description="For days that are summed into weeks.")] = "sunday",
 ) -> Response:
     """Each reported period's cases, oldest first."""
     series, table = history.observations_of(context, series_id, as_of)
     calendar, number = series.calendar, int if series.measure == "count" else float
+    if aggregate is not None:
+        calendar = aggregation.longer_calendar(calendar, aggregate, week_start)
+        table = aggregation.observed_totals(table, series.calendar, calendar)
     rows = (
         {
             "period_start": start,

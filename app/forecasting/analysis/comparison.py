@@ -1,6 +1,7 @@
 """Several forecasters' backtests on the same folds, as scores and as a table of predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,32 @@ import pandas as pd
 from app.domain.arrays import Floats
 from app.domain.periods import day_texts
 from app.domain.quantiles import LEVEL_NAMES, MEDIAN
-from app.forecasting.backtest import Backtest
+from app.domain.recipes import Recipe
+from app.forecasting.backtest import Backtest, Folds, Progress, run_backtest
 from app.forecasting.panel import Panel
 from app.forecasting.scores import Scores, point_scores, summarise, weighted_interval_score
 
 BASELINE = "naive"
+PREDICTION_COLUMNS = ("forecaster", "series", "origin", "horizon", "period_start", "observed", *LEVEL_NAMES)
+
+
+def compare(
+    recipes: Mapping[str, Recipe],
+    panel: Panel,
+    folds: Folds,
+    related: Sequence[Panel] = (),
+    progress: Progress = lambda share: None,
+) -> dict[str, Backtest]:
+    """A backtest for each label, and one of `naive`. The recipes have the same horizon."""
+    recipes = {**recipes, BASELINE: Recipe(BASELINE, next(iter(recipes.values())).horizon)}
+
+    def report(done: int, share: float) -> None:
+        progress((done + share) / len(recipes))
+
+    return {
+        label: run_backtest(recipe, panel, folds, related, partial(report, done))
+        for done, (label, recipe) in enumerate(recipes.items())
+    }
 
 
 def score_rows(backtests: Mapping[str, Backtest], series: list[str]) -> list[dict[str, Any]]:
@@ -43,15 +65,11 @@ def predictions(backtests: Mapping[str, Backtest], panel: Panel) -> pd.DataFrame
         made = np.isfinite(backtest.quantiles[..., MEDIAN])
         row, origin, step = np.nonzero(made)
         origins = backtest.origins[origin]
-        table = {
-            "forecaster": label,
-            "series": np.array(panel.ids)[row],
-            "origin": day_texts(panel.calendar.first_days(origins)),
-            "horizon": step + 1,
-            "period_start": day_texts(panel.calendar.first_days(origins + step + 1)),
-            "observed": backtest.observed[made],
-        }
-        tables.append(pd.DataFrame(table | dict(zip(LEVEL_NAMES, backtest.quantiles[made].T, strict=True))))
+        dates = [day_texts(panel.calendar.first_days(own)) for own in (origins, origins + step + 1)]
+        task = (label, np.array(panel.ids)[row], dates[0], step + 1, dates[1], backtest.observed[made])
+        tables.append(
+            pd.DataFrame(dict(zip(PREDICTION_COLUMNS, (*task, *backtest.quantiles[made].T), strict=True)))
+        )
     return pd.concat(tables, ignore_index=True)
 
 

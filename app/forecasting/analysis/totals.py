@@ -7,8 +7,7 @@ from scipy.special import ndtri
 from scipy.stats import qmc
 
 from app.domain.arrays import Floats, Ints
-from app.domain.errors import InvalidInput
-from app.domain.periods import FREQUENCIES, Calendar
+from app.domain.periods import Calendar
 from app.domain.quantiles import LEVELS, NORMAL_SCORES
 from app.forecasting.forecaster import SEED
 from app.forecasting.panel import Panel
@@ -33,14 +32,6 @@ class Total:
     periods_missing: int  # neither reported nor forecast, so left out of the sum
 
 
-def check_longer(calendar: Calendar, longer: Calendar) -> None:
-    if FREQUENCIES.index(longer.frequency) < FREQUENCIES.index(calendar.frequency):
-        raise InvalidInput(
-            f"These data are {calendar.frequency}, so they cannot be summed into {longer.unit}s. "
-            "Choose a longer period for aggregate, or leave it out."
-        )
-
-
 def holding_periods(calendar: Calendar, periods: Ints, longer: Calendar) -> Ints:
     """A week belongs to the month and year of its fourth day."""
     return longer.periods((calendar.first_days(periods) + calendar.last_days(periods)) // 2)
@@ -53,19 +44,18 @@ def parts_of(period: int, longer: Calendar, calendar: Calendar) -> Ints:
     return parts[holding_periods(calendar, parts, longer) == period]
 
 
-def forecast_totals(panel: Panel, first_period: int, quantiles: Floats, longer: Calendar) -> list[Total]:
-    """For the panel's only series, whose `quantiles` (steps x levels) begin at `first_period`.
+def forecast_totals(panel: Panel, quantiles: Floats, longer: Calendar) -> list[Total]:
+    """For the panel's only series, from the `quantiles` (steps x levels) of the periods after its origin.
 
     Paths are drawn through the steps' distributions, with errors as correlated as the series' past suggests.
     """
     calendar, series = panel.calendar, panel.series[0]
-    periods = first_period + np.arange(len(quantiles))
-    steps = np.maximum(periods - panel.last_observed[0], 1)
-    paths = _paths(quantiles, error_correlation(panel, int(steps[-1]))[np.ix_(steps - 1, steps - 1)])
+    periods = panel.origin + 1 + np.arange(len(quantiles))
+    paths = _paths(quantiles, error_correlation(panel, len(quantiles)))
     holders, totals = holding_periods(calendar, periods, longer), []
     for period in np.unique(holders).tolist():
         parts, own = parts_of(period, longer, calendar), holders == period
-        columns = parts[parts < first_period] - panel.first_period
+        columns = parts - panel.first_period
         reported = panel.cases[0, columns[(columns >= 0) & (columns < panel.length)]]
         observed, seen, forecast = (
             float(np.nansum(reported)),

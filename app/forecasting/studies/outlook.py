@@ -8,11 +8,10 @@ import numpy as np
 
 from app.domain.arrays import Floats, Ints
 from app.domain.errors import InvalidInput, quoted
+from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel, Reading
 from app.forecasting.windows import known_mean, lagged, last_seen
 
-# A value older than this at the origin is stale. Weeks allow for a monthly reading spread over them.
-FRESH_PERIODS = {"daily": 7, "weekly": 5, "monthly": 2, "yearly": 1}
 _LONGEST_MEMORY = 30
 _DAYS_PER_YEAR = 365.2425
 
@@ -52,7 +51,7 @@ class Outlook:
         if reading.ready is not None:
             known_to = np.searchsorted(np.maximum.accumulate(reading.ready), known_to, side="right") - 1
         newest = last_seen(departures)[row, np.minimum(column, known_to).clip(0)]
-        fresh = newest >= now - FRESH_PERIODS[panel.calendar.frequency]
+        fresh = newest >= now - USUAL_DELAY[panel.calendar.frequency]
         fresh &= (known_to >= 0) & np.isfinite(departures[row, newest])
         share = fresh * self.persistence[np.minimum(column - newest, _LONGEST_MEMORY)]
         return normals[row, column] + share * np.nan_to_num(departures[row, newest]), 1 - share**2

@@ -26,14 +26,14 @@ def normal_quantiles(deviations):
 )
 def test_a_weeks_spread_follows_how_its_days_move_together(history, deviations, expected):
     panel = panel_of(5000 + history, "daily")  # ends on a Saturday
-    (week,) = forecast_totals(panel, panel.origin + 1, normal_quantiles(deviations), WEEKLY)
+    (week,) = forecast_totals(panel, normal_quantiles(deviations), WEEKLY)
     assert week.quantiles[MEDIAN] == pytest.approx(35_000, abs=3)
     assert 0.95 < (week.quantiles[-2] - week.quantiles[1]) / (2 * 1.96 * expected) < 1.2
 
 
 def test_reported_days_are_added_and_missing_ones_are_counted():
     panel = panel_of(np.full(60, 12), "daily")  # ends on 1 June
-    june, july = forecast_totals(panel, panel.origin + 1, normal_quantiles(np.zeros(31)), MONTHLY)
+    june, july = forecast_totals(panel, normal_quantiles(np.zeros(31)), MONTHLY)
     assert (june.observed, june.periods_observed, june.periods_forecast, june.periods_missing) == (
         12,
         1,

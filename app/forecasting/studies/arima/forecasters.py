@@ -11,12 +11,13 @@ from app.domain.arrays import Floats
 from app.domain.errors import InvalidInput, quoted
 from app.domain.periods import Calendar
 from app.domain.quantiles import LEVELS, MEDIAN, mean
+from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.forecaster import Forecaster, Options
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.studies.arima.process import Process
 from app.forecasting.studies.arima.selection import Request, select
-from app.forecasting.studies.outlook import FRESH_PERIODS, Outlook, varying_readings
+from app.forecasting.studies.outlook import Outlook, varying_readings
 from app.forecasting.studies.regression.options import ReadingNames
 from app.forecasting.windows import ratio
 
@@ -65,7 +66,7 @@ class Arima(Forecaster):
         self.logs = (self.options.transform or ("none" if self.options.order else "log")) == "log"
         self.outlooks = [Outlook.learn(panel, own) for own in varying_readings(panel, self.options.readings)]
         periods = range(
-            -_PERIODS_USED[panel.calendar.frequency] - FRESH_PERIODS[panel.calendar.frequency], horizon + 1
+            -_PERIODS_USED[panel.calendar.frequency] - USUAL_DELAY[panel.calendar.frequency], horizon + 1
         )
         self.readings = {outlook.name: periods for outlook in self.outlooks}
         self.processes: dict[int, Process] = {}

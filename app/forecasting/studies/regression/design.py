@@ -8,9 +8,10 @@ import numpy as np
 
 from app.domain.arrays import Flags, Floats, Ints
 from app.forecasting.analysis.screening import screen
+from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
-from app.forecasting.studies.outlook import FRESH_PERIODS, Outlook, varying_readings
+from app.forecasting.studies.outlook import Outlook, varying_readings
 from app.forecasting.studies.regression import history
 from app.forecasting.studies.regression.calendar_terms import calendar_terms
 from app.forecasting.studies.regression.history import Cells
@@ -75,7 +76,7 @@ class Design:
         self.names = [name for names in self.kinds.values() for name in names]
 
     def reach(self, panel: Panel) -> dict[str, range]:
-        periods = range(-FRESH_PERIODS[panel.calendar.frequency], self.horizon + 1)
+        periods = range(-USUAL_DELAY[panel.calendar.frequency], self.horizon + 1)
         return {outlook.name: periods for outlook in self.outlooks}
 
     def rows(self, panel: Panel, cells: Cells, lead: int | None = ALL_KNOWN) -> Rows:

@@ -1,0 +1,79 @@
+import pytest
+
+from tests.service import dated
+from tests.simulated import pm10_driven
+
+CASES, PM10 = pm10_driven(120)
+
+
+@pytest.fixture(scope="module")
+def series(sqlite_api):
+    series = sqlite_api.new_series([*CASES[:50], None, *CASES[51:]], population=200_000)
+    rows = [{"location": series, "date": row["date"], "pm10": row["cases"], "wind": 3} for row in dated(PM10)]
+    sqlite_api.ok("POST", "/readings", {"frequency": "weekly", "rows": rows})
+    return series
+
+
+def test_correlations_say_what_screening_keeps(sqlite_api, series):
+    found = sqlite_api.ok("GET", f"/series/{series}/correlations", max_lag=2)
+    assert found["matrix"]["variables"] == ["cases", "pm10", "wind"]
+    assert found["matrix"]["r"][0] == [1, found["lags"][0]["r"], None]
+    assert [(own["reading"], own["kept"]) for own in found["screening"]] == [("pm10", True), ("wind", False)]
+
+
+def test_a_summary_has_yearly_rates_and_the_gap(sqlite_api, series):
+    found = sqlite_api.ok("GET", f"/series/{series}/summary")
+    assert found["years"][1] == {
+        "year": 2021,
+        "total": CASES[52:104].sum(),
+        "per_100k": pytest.approx(CASES[52:104].sum() / 2),
+        "periods_reported": 52,
+        "complete": True,
+    }
+    assert found["gaps"] == [{"period_start": "2020-12-20", "period_end": "2020-12-26", "periods": 1}]
+
+
+@pytest.mark.parametrize("analysis", ["summary", "correlations"])
+def test_a_series_with_little_or_nothing_to_describe(sqlite_api, analysis):
+    assert (
+        "Post some"
+        in sqlite_api.refused(422, "GET", f"/series/{sqlite_api.new_series()}/{analysis}")["detail"]
+    )
+    for cases in ([0], [0] * 100):
+        assert sqlite_api.ok("GET", f"/series/{sqlite_api.new_series(cases)}/{analysis}")
+
+
+@pytest.mark.parametrize(
+    ("forecaster", "kind"),
+    [("sarima", "coefficients"), ("stepwise_linear", "coefficients"), ("cart", "importances")],
+)
+def test_diagnostics_test_the_residuals_and_weigh_the_inputs(sqlite_api, series, forecaster, kind):
+    model = sqlite_api.train(series, forecaster=forecaster, options={"readings": ["pm10"]})["model"]["id"]
+    found = sqlite_api.ok("GET", f"/models/{model}/diagnostics", periods=60)
+    (own,) = found["series"]
+    assert [row["observed"] for row in own["fitted"]] == CASES[60:].tolist()
+    assert own["scores"]["r2"] > 0.1  # better than the mean
+    assert 0 <= own["ljung_box"]["p"] <= 1
+    assert len(own["autocorrelation"]["pacf"]) == 30
+    assert "pm10" in str(found[kind])
+    sqlite_api.refused(422, "GET", f"/models/{model}/diagnostics", series="another")
+
+
+def test_days_are_summed_and_a_part_period_is_marked(sqlite_api):
+    series = sqlite_api.new_series([10] * 60, "daily")  # from Sunday 5 January 2020
+
+    def totals(**params):
+        rows = sqlite_api.ok("GET", f"/series/{series}/observations", **params)["rows"]
+        return [(row["period_start"], row["cases"], row["complete"]) for row in rows]
+
+    months = [("2020-01-01", 270, False), ("2020-02-01", 290, True), ("2020-03-01", 40, False)]
+    assert totals(aggregate="monthly") == months
+    weeks = totals(aggregate="weekly", week_start="monday")
+    assert weeks[:2] == [("2019-12-30", 10, False), ("2020-01-06", 70, True)]
+    assert totals(aggregate="yearly", as_of="2019-01-01") == []
+
+
+def test_periods_are_never_split(sqlite_api):
+    series = sqlite_api.new_series(frequency="monthly")
+    problem = sqlite_api.refused(422, "GET", f"/series/{series}/observations", aggregate="weekly")
+    assert "no weekly totals" in problem["detail"]
