@@ -18,7 +18,9 @@ backtest_series = sa.Table(
 )
 
 
-def add(connection: sa.Connection, job_id: str, shares: dict[int, tuple[list[dict[str, Any]], bytes]]) -> None:
+def add(
+    connection: sa.Connection, job_id: str, shares: dict[int, tuple[list[dict[str, Any]], bytes]]
+) -> None:
     """`shares` has each series' scores and its packed predictions, by key."""
     rows = [
         {"job_id": job_id, "series": key, "scores": scores, "predictions": predictions}
