@@ -40,8 +40,10 @@ def carried_forward(values: Floats) -> Floats:
 def exponential_mean(values: Floats, half_life: float) -> Floats:
     known = np.isfinite(values)
     decay = [1, -(0.5 ** (1 / half_life))]
+    if known.all():
+        return lfilter([1], decay, values) / lfilter([1], decay, np.ones(values.shape[-1]))
     means = ratio(lfilter([1], decay, np.where(known, values, 0)), lfilter([1], decay, known))
-    return means if known.all() else np.take_along_axis(means, last_seen(values), axis=-1)
+    return np.take_along_axis(means, last_seen(values), axis=-1)
 
 
 def rolling_mean(values: Floats, width: int) -> Floats:

@@ -1,12 +1,11 @@
 """Tables of forecasts with their features, to learn from or to make."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from app.domain.arrays import Flags, Floats, Ints
-from app.forecasting.auto.features import describe
+from app.forecasting.auto.features import Columns, describe
 from app.forecasting.auto.history import History, Tasks
 from app.forecasting.forecaster import SEED
 from app.forecasting.windows import last_seen
@@ -16,14 +15,21 @@ _WARM_UP = 3  # reports that a series needs before its features mean anything
 
 @dataclass(frozen=True)
 class Examples:
+    """On the log scale. The tables are those of `Features`, with 0 for what is unknown."""
+
     series: Ints  # -1 for related history
     step: Ints
     base: Floats
-    noise: Floats
-    inputs: Floats  # examples x features, NaN where unknown
-    spread: Floats
     change: Floats  # from the base to what was observed; NaN if that is still to come
     weight: Floats
+    noise: Floats  # the series' usual change in a period
+    size: Floats  # a rough guess at the error, which makes calm and wild series comparable
+    smoothed: Floats  # the change that exponential smoothing expects
+    movement: Floats
+    holidays: Floats
+    season: Floats
+    context: Floats
+    spread: Floats
 
     def __len__(self) -> int:
         return len(self.step)
@@ -31,32 +37,39 @@ class Examples:
     def where(self, keep: Flags | Ints) -> "Examples":
         return Examples(*(getattr(self, field.name)[keep] for field in fields(self)))
 
-    def joined(self, others: Sequence["Examples"]) -> "Examples":
+    def joined(self, *others: "Examples") -> "Examples":
         parts = [self, *others]
         return Examples(
             *(np.concatenate([getattr(part, own.name) for part in parts]) for own in fields(self))
         )
 
 
-def tabulate(history: History, tasks: Tasks) -> tuple[Examples, dict[str, list[str]]]:
-    """The examples, and the names of their inputs by kind, in order."""
+def tabulate(history: History, tasks: Tasks) -> tuple[Examples, list[str]]:
+    """The examples, and the names of their movement, holiday and season columns."""
     features, base = describe(history, tasks), history.base(tasks)
-    kinds = {"movement": features.movement, "season": features.season, "context": features.context}
-    length = history.panel.length
-    observed = np.where(
-        tasks.target < length, history.logs[tasks.row, tasks.target.clip(0, length - 1)], np.nan
-    )
+    last = history.panel.length - 1
+    observed = np.where(tasks.target <= last, history.logs[tasks.row, tasks.target.clip(0, last)], np.nan)
+    noise = history.noise[tasks.row, tasks.column]
     examples = Examples(
         series=tasks.row,
         step=tasks.step,
-        base=base,
-        noise=history.noise[tasks.row, tasks.column],
-        inputs=np.column_stack([column for kind in kinds.values() for column in kind.values()]),
-        spread=np.column_stack(list(features.spread.values())),
+        base=np.nan_to_num(base),
         change=observed - base,
         weight=np.ones(len(base)),
+        noise=noise,
+        size=(features.smoothed.error.clip(0.03, 1) + noise) / 2,
+        smoothed=np.nan_to_num(features.smoothed.forecast),
+        movement=_table(features.movement),
+        holidays=_table(features.holidays),
+        season=_table(features.season),
+        context=_table(features.context),
+        spread=_table(features.spread),
     )
-    return examples, {kind: list(columns) for kind, columns in kinds.items()}
+    return examples, [*features.movement, *features.holidays, *features.season]
+
+
+def _table(columns: Columns) -> Floats:
+    return np.nan_to_num(np.column_stack(list(columns.values())), copy=False)
 
 
 def past_tasks(logs: Floats, horizon: int, most: int) -> Tasks:

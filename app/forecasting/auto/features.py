@@ -5,34 +5,38 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from app.domain.arrays import Floats, Ints
+from app.domain.arrays import Floats
 from app.forecasting.auto.history import History, Tasks
-from app.forecasting.windows import ratio
+from app.forecasting.auto.seasons import Seasons, mean_of_years, median_of_years
+from app.forecasting.auto.smoothing import Smoothed, smooth
+from app.forecasting.windows import exponential_mean, lagged
 
 Columns = dict[str, Floats]
-
-_YEARS_BACK = 10
-_YEAR_DISCOUNT = 0.85
 
 
 @dataclass(frozen=True)
 class Features:
     movement: Columns  # recent changes of the series and its group
-    season: Columns  # what earlier years and the calendar suggest
+    holidays: Columns
+    season: Columns  # what earlier years suggest
     context: Columns  # says nothing of direction by itself, so only trees use it
     spread: Columns  # foretells the size of the error
+    smoothed: Smoothed
 
 
 def describe(history: History, tasks: Tasks) -> Features:
-    season, clock = _season(history, tasks), _clock(history, tasks)
-    holidays = _holidays(history, tasks)
+    seasons = Seasons(history, tasks)
+    smoothed = smooth(history, tasks, seasons)
+    season = _own_season(history, tasks, seasons, smoothed) | _group_season(history, tasks, seasons)
+    clock, holidays = _clock(history, tasks), _holidays(history, tasks)
+    calendar = {"usual_change": np.abs(season["usual_change"]), "holidays": holidays["holidays_at_target"]}
     return Features(
-        _own_movement(history, tasks) | _group_movement(history, tasks),
-        season | holidays,
-        _context(history, tasks) | clock,
-        _spread(history, tasks)
-        | clock
-        | {"usual_change": np.abs(season["usual_change"]), "holidays": holidays["holidays_at_target"]},
+        movement=_own_movement(history, tasks) | _group_movement(history, tasks),
+        holidays=holidays,
+        season=season,
+        context=_context(history, tasks) | clock,
+        spread=_spread(history, tasks, smoothed) | clock | calendar,
+        smoothed=smoothed,
     )
 
 
@@ -63,40 +67,35 @@ def _group_movement(history: History, tasks: Tasks) -> Columns:
     return {name: history.of_group(values)[tasks.column] for name, values in movements.items()}
 
 
-def _season(history: History, tasks: Tasks) -> Columns:
-    at = tasks.row, tasks.column
-    level, year_mean = history.level[at], history.year_mean[at]
-    calendar = history.panel.calendar
-    year = {"daily": 365.25, "weekly": 365.25 / 7}.get(calendar.frequency, calendar.year)
-    back = (year * np.arange(1, _YEARS_BACK + 1)).round().astype(np.int64)[:, None]
-
-    def earlier(values: Floats, column: Ints) -> Floats:
-        """Years x tasks."""
-        then = column - back
-        known = (then >= 0) & (then + history.blur <= tasks.column)
-        return np.where(known, values[tasks.row, then * known], np.nan)
-
-    now, then = earlier(history.smooth, tasks.column), earlier(history.smooth, tasks.target)
+def _own_season(history: History, tasks: Tasks, seasons: Seasons, smoothed: Smoothed) -> Columns:
+    at, year = (tasks.row, tasks.column), history.panel.calendar.year
+    level, effect = history.level[at], seasons.effects[at]
+    now, then = seasons.earlier(history.smooth, tasks.column), seasons.earlier(history.smooth, tasks.target)
+    drift = exponential_mean(history.adjusted - lagged(history.adjusted, year), 2 * history.half_lives[3])
     return {
-        "usual_change": _recent_mean(then - now),
-        "median_change": _median(then - now),
-        "usual_level_now": _recent_mean(now) - level,
-        "usual_level_at_target": _recent_mean(then) - level,
-        "season_now": _recent_mean(earlier(history.season, tasks.column)) + year_mean - level,
-        "season_at_target": _recent_mean(earlier(history.season, tasks.target)) + year_mean - level,
+        "smoothed": smoothed.forecast,
+        **{f"seasonal_mean_{rank}": own for rank, own in enumerate(smoothed.seasonal, 1)},
+        "usual_change": mean_of_years(then - now),
+        "median_change": median_of_years(then - now),
+        "usual_level_now": mean_of_years(now) - level,
+        "usual_level_at_target": mean_of_years(then) - level,
+        "season_now": effect + history.year_mean[at] - level,
+        "season_at_target": seasons.effect_at_target + history.year_mean[at] - level,
+        "season_change": seasons.effect_at_target - effect,
+        "yearly_drift": drift[at] * np.minimum(tasks.step / year, 3),
     }
 
 
-def _recent_mean(years: Floats) -> Floats:
-    weights = _YEAR_DISCOUNT ** np.arange(len(years))
-    return ratio(weights @ np.nan_to_num(years), weights @ np.isfinite(years))
-
-
-def _median(years: Floats) -> Floats:
-    known = np.isfinite(years).sum(axis=0)
-    return np.take_along_axis(np.sort(years, axis=0), np.stack([(known - 1) // 2, known // 2]), 0).mean(
-        axis=0
-    )
+def _group_season(history: History, tasks: Tasks, seasons: Seasons) -> Columns:
+    unseasonal = history.adjusted - seasons.effects
+    fast, medium, slow = (exponential_mean(unseasonal, span) for span in history.half_lives[:3])
+    effects = history.of_group(seasons.effects)
+    then = tasks.column - (-tasks.step % history.panel.calendar.year)
+    return {
+        "group_season_change": np.where(then >= 0, effects[then.clip(0)] - effects[tasks.column], 0),
+        "group_unseasonal_growth": history.of_group(fast - medium)[tasks.column],
+        "group_unseasonal_slow_growth": history.of_group(medium - slow)[tasks.column],
+    }
 
 
 def _holidays(history: History, tasks: Tasks) -> Columns:
@@ -127,10 +126,12 @@ def _context(history: History, tasks: Tasks) -> Columns:
     }
 
 
-def _spread(history: History, tasks: Tasks) -> Columns:
+def _spread(history: History, tasks: Tasks, smoothed: Smoothed) -> Columns:
     at = tasks.row, tasks.column
     fast, medium, slow = (mean[at] for mean in history.means[:3])
     return {
+        "smoothing_error": np.log(smoothed.error + 0.01),
+        "smoothing_disagreement": np.log(smoothed.disagreement + 0.02),
         "recent_noise": np.log(history.recent_noise[at] + history.noise[at] / 2),
         "group_noise": np.log(history.of_group(history.noise)[tasks.column]),
         "group_recent_noise": np.log(history.of_group(history.recent_noise)[tasks.column]),

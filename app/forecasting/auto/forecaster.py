@@ -1,17 +1,21 @@
-"""`auto`: an average of regressions that learn from the whole group, with calibrated intervals."""
+"""`auto`: an ensemble that learns from the whole group, corrected by readings, with calibrated intervals."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from app.domain.arrays import Floats, Ints
-from app.domain.quantiles import LEVELS
+from app.domain.errors import NotEnoughData
+from app.domain.quantiles import LEVELS, MEDIAN, NORMAL_SCORES
+from app.forecasting.auto.ensemble import Ensemble
 from app.forecasting.auto.examples import Examples, next_tasks, past_tasks, tabulate
 from app.forecasting.auto.history import History, Tasks
 from app.forecasting.auto.late_reports import late_reports
-from app.forecasting.auto.ridge import Ridge
-from app.forecasting.auto.trees import Trees
+from app.forecasting.auto.mistakes import Mistakes
+from app.forecasting.auto.readings import ReadingEffects
+from app.forecasting.auto.related import related_examples
 from app.forecasting.calibration import Calibration, PointForecasts
 from app.forecasting.forecaster import Forecaster
 from app.forecasting.panel import Panel
@@ -19,73 +23,119 @@ from app.forecasting.scale import LogScale
 
 _MOST_EXAMPLES = 40_000
 _FOLDS = 3
-_FEWEST_FOR_TREES = 400
+_EXAMPLE_HALF_LIFE = 6  # years; errors are forgotten twice as fast
+
+
+@dataclass(frozen=True)
+class _Forecasts:
+    """The next periods, series by series, on logs."""
+
+    examples: Examples
+    members: Floats  # each one's change from the base
+    correction: Floats  # from readings
+    doubt: Floats  # how far the newest count may yet be revised
 
 
 class Auto(Forecaster):
     name = "auto"
-    description = "An average of regressions that learn from the whole group, with calibrated intervals."
+    description = "An ensemble of regressions and boosted trees that learns from the whole group."
 
     def fit(self, panel: Panel, horizon: int, related: Sequence[Panel]) -> None:
-        self.horizon, self.scale = horizon, LogScale.of(panel)
-        logs = self.scale.to_logs(panel.cases)
+        self._horizon, self._scale = horizon, LogScale.of(panel)
+        logs = self._scale.to_logs(panel.cases)
         tasks = past_tasks(logs, horizon, _MOST_EXAMPLES)
-        examples, self.names = tabulate(History(panel, logs, 0), tasks)
-        years_ago = (tasks.column.max() - tasks.column) / max(panel.calendar.year, 4)
-        examples = replace(examples, weight=0.5 ** (years_ago / 6))
-        width = len(self.names["movement"]) + len(self.names["season"])
-        self._members: dict[str, Ridge | Trees] = {"ridge": Ridge(width)}
-        if len(examples) >= _FEWEST_FOR_TREES:
-            self._members["trees"] = Trees()
-        folds, held_out = _folds(tasks, panel), np.zeros((len(examples), len(self._members)))
-        for index, member in enumerate(self._members.values()):
-            for fold in np.unique(folds):
-                held = folds == fold
-                held_out[held, index] = member.fit(examples.where(~held)).predict(examples.where(held))
-            member.fit(examples)
-        self._calibration = Calibration().fit(
-            _points(examples, held_out), examples.base + examples.change, 0.5 ** (years_ago / 3)
-        )
-        self.choices = {"members": list(self._members), "examples": len(examples)}
-
-    def predict(self, panel: Panel) -> Floats:
-        examples = self._examples(panel)
-        changes = np.column_stack([member.predict(examples) for member in self._members.values()])
-        quantiles = self._calibration.quantiles(_points(examples, changes))
-        return self.scale.to_cases(quantiles.reshape(-1, self.horizon, len(LEVELS)))
-
-    def nowcast(self, panel: Panel) -> Floats | None:
-        late = late_reports(panel, self.scale)
-        if late is None:
-            return None
-        cases = self.scale.to_cases(self.scale.to_logs(panel.cases) + late.growth)
-        cases = np.where(panel.is_count[:, None], cases.round(), cases)
-        return np.where(late.growth == 0, panel.cases, cases)
-
-    def members(self, panel: Panel) -> dict[str, tuple[float, Floats]]:
-        examples = self._examples(panel)
-        return {
-            name: (
-                1 / len(self._members),
-                self.scale.to_cases((examples.base + member.predict(examples)).reshape(-1, self.horizon)),
+        if len(np.unique(tasks.column)) < _FOLDS:
+            raise NotEnoughData(
+                f"The reported periods are too far apart for a horizon of {horizon}. "
+                "Post the periods between them, with 0 where there were no cases."
             )
-            for name, member in self._members.items()
+        examples, self._names = tabulate(History(panel, logs, 0), tasks)
+        year = max(panel.calendar.year, 4)
+        weight = 0.5 ** ((tasks.column.max() - tasks.column) / year / _EXAMPLE_HALF_LIFE)
+        examples, folds = replace(examples, weight=weight), _folds(tasks, year)
+        years = float(np.median(panel.points)) / panel.calendar.year
+        self._ensemble = Ensemble(years, related_examples(logs, related, horizon))
+        members = self._ensemble.fit(examples, folds)
+
+        change = members @ self._ensemble.weights
+        self._effects = ReadingEffects(horizon)
+        mistakes = Mistakes(tasks, examples.change - change, weight / examples.size, folds)
+        correction = self._effects.fit(panel, logs, examples, change, mistakes)
+
+        def calibrated(correction: Floats | float) -> Calibration:
+            points = self._points(examples, members, correction)
+            return Calibration().fit(points, examples.base + examples.change, weight**2)
+
+        self._calibration = calibrated(correction)
+        # Readings that run ahead narrow the intervals, which must widen again when they fail to arrive.
+        self._blind_calibration = calibrated(0) if self._effects.leads else None
+        self.readings = self._effects.reach
+        self.choices = {
+            "member_weights": _rounded(self._ensemble.shares),
+            "reading_gains": _rounded(self._effects.gains),
+            "examples": len(examples),
         }
 
-    def _examples(self, panel: Panel) -> Examples:
-        logs, late = self.scale.to_logs(panel.cases), late_reports(panel, self.scale)
+    def predict(self, panel: Panel) -> Floats:
+        own = self._forecasts(panel)
+        points = self._points(own.examples, own.members, own.correction)
+        quantiles = self._calibration.quantiles(points)
+        middle = quantiles[:, MEDIAN, None]
+        distances = np.abs(quantiles - middle)
+        if self._blind_calibration:
+            blind = self._blind_calibration.quantiles(points)
+            absence = 1 - self._effects.presence(panel)[own.examples.series, None]
+            distances += absence * (np.abs(blind - blind[:, MEDIAN, None]) - distances).clip(0)
+        quantiles = middle + np.sign(NORMAL_SCORES) * np.hypot(distances, own.doubt[:, None] * NORMAL_SCORES)
+        return self._scale.to_cases(quantiles.reshape(-1, self._horizon, len(LEVELS)))
+
+    def nowcast(self, panel: Panel) -> Floats | None:
+        late = late_reports(panel, self._scale)
+        if late is None:
+            return None
+        corrected = self._scale.to_cases(self._scale.to_logs(panel.cases) + late.growth)
+        return np.where(late.growth == 0, panel.cases, corrected)
+
+    def members(self, panel: Panel) -> dict[str, tuple[float, Floats]]:
+        own = self._forecasts(panel)
+        logs = (own.examples.base + own.correction + own.members.T).reshape(
+            -1, len(panel.series), self._horizon
+        )
+        shares = self._ensemble.shares.items()
+        return {
+            name: (share, self._scale.to_cases(own)) for (name, share), own in zip(shares, logs, strict=True)
+        }
+
+    def diagnostics(self, panel: Panel) -> dict[str, Any]:
+        """The seasonal ridge's coefficients for the group, on logs, and what was chosen."""
+        coefficients = self._ensemble.seasonal_ridge.coefficients[0].tolist()
+        return {
+            "coefficients": dict(zip(["constant", *self._names], coefficients, strict=True)),
+            **self.choices,
+        }
+
+    def _forecasts(self, panel: Panel) -> _Forecasts:
+        logs, late = self._scale.to_logs(panel.cases), late_reports(panel, self._scale)
+        tasks = next_tasks(logs, self._horizon)
+        doubt = np.zeros(len(tasks.step))
         if late is not None:
-            logs = (logs + late.growth).clip(0)
-        return tabulate(History(panel, logs, self.horizon), next_tasks(logs, self.horizon))[0]
+            logs, doubt = (logs + late.growth).clip(0), late.doubt[tasks.row, tasks.column]
+        examples, _ = tabulate(History(panel, logs, self._horizon), tasks)
+        members = self._ensemble.predict(examples)
+        correction = self._effects.correction(panel, tasks, examples, members @ self._ensemble.weights)
+        return _Forecasts(examples, members, correction, doubt)
+
+    def _points(self, examples: Examples, members: Floats, correction: Floats | float) -> PointForecasts:
+        change = members @ self._ensemble.weights
+        signals = np.column_stack([examples.spread, np.log(members.std(axis=1) + 0.03), np.abs(change)])
+        return PointForecasts(examples.base + change + correction, examples.step, examples.noise, signals)
 
 
-def _folds(tasks: Tasks, panel: Panel) -> Ints:
-    """Interleaved blocks of time, of at most a year."""
+def _folds(tasks: Tasks, year: int) -> Ints:
+    """Interleaved blocks of time, each of at most a year."""
     order = np.unique(tasks.column, return_inverse=True)[1]
-    return order // np.clip(order.max() // (3 * _FOLDS), 1, max(panel.calendar.year, 4)) % _FOLDS
+    return order // np.clip(order.max() // (3 * _FOLDS), 1, year) % _FOLDS
 
 
-def _points(examples: Examples, changes: Floats) -> PointForecasts:
-    change = changes.mean(axis=1)
-    signals = np.column_stack([examples.spread, np.log(changes.std(axis=1) + 0.03), np.abs(change)])
-    return PointForecasts(np.nan_to_num(examples.base + change), examples.step, examples.noise, signals)
+def _rounded(values: dict[str, float]) -> dict[str, float]:
+    return {name: round(value, 4) for name, value in values.items()}

@@ -35,13 +35,14 @@ class Tasks:
 
 
 class History:
-    """Arrays are series x periods. Only `smooth` and `season` see past their column, by `blur` periods."""
+    """Arrays are series x periods. Only `smooth` sees past its column, by `blur` periods."""
 
     def __init__(self, panel: Panel, logs: Floats, reach: int) -> None:
         """`reach` is how many periods past the panel's origin will be forecast."""
         frequency = panel.calendar.frequency
         self.panel, self.logs, self.daily = panel, logs, frequency == "daily"
         self.half_lives = _HALF_LIVES[frequency]
+        self.reports = np.isfinite(logs).cumsum(axis=1)
         self.days_off = days_off(panel, reach)
         self.weekday = self._weekday_effects() if self.daily else np.zeros_like(logs)
         self.adjusted = logs - self.weekday
@@ -54,7 +55,6 @@ class History:
         self.year_mean = rolling_mean(self.adjusted, panel.calendar.year)
         self.blur = _SEASON_SMOOTHING[frequency] // 2
         self.smooth = ahead(rolling_mean(self.adjusted, _SEASON_SMOOTHING[frequency]), self.blur)
-        self.season = self.smooth - self.year_mean
 
     def base(self, tasks: Tasks) -> Floats:
         """The forecast of no change, from which members predict the departure."""

@@ -8,46 +8,56 @@ from app.domain.arrays import Floats, Ints
 from app.forecasting.auto.examples import Examples
 
 _MOST_BANDS = 8
-# Penalties are worth this many examples.
-_GROUP_PENALTY = 12
-_SERIES_PENALTY = 150
-_FEWEST_OWN_EXAMPLES = 25
+# These penalties are worth so many examples.
+_GROUP_PENALTY = 30
+_SERIES_PENALTY = 300
+# A season happens once a year, however many series and weeks show it. So this one is a share of the
+# examples, and falls with the square of the years that could be compared with an earlier one.
+_SEASON_PENALTY = 5
+_FEWEST_OWN_EXAMPLES = 40
 
 
 class Ridge:
-    """Each band of steps has its own regression, on the first `width` inputs."""
+    """Each band of steps has its own regression."""
 
-    def __init__(self, width: int) -> None:
-        self._width = width
+    def __init__(self, seasonal_years: float | None) -> None:
+        """With None, it is blind to seasons and holidays."""
+        self._seasonal_years = seasonal_years
 
     def fit(self, examples: Examples) -> Self:
-        inputs, change, weight = self._inputs(examples), examples.change, examples.weight
-        squares = (inputs**2).mean(axis=0)
-        size = np.maximum(squares, 0.1 * np.median(squares)) + 1e-6
+        size = examples.size / examples.size.mean()
+        inputs, change = self.inputs(examples) / size[:, None], examples.change / size
+        weight, squares = examples.weight * size, (inputs**2).mean(axis=0)
+        squares = np.maximum(squares, 0.1 * np.median(squares)) + 1e-6
+        per_example = np.zeros(inputs.shape[1])
+        if self._seasonal_years is not None:
+            per_example[-examples.season.shape[1] :] = _SEASON_PENALTY / self._seasonal_years**2
         self._band_starts = band_starts(examples.step)
         bands = self._bands(examples)
         self.coefficients = np.zeros((len(self._band_starts), inputs.shape[1]))
         self._own: dict[tuple[int, int], Floats] = {}
         for band, group in enumerate(self.coefficients):
             at = np.flatnonzero(bands == band)
-            group[:] = robust_ridge(inputs[at], change[at], weight[at], _GROUP_PENALTY * size)
+            penalty = (_GROUP_PENALTY + per_example * len(at)) * squares
+            group[:] = robust_ridge(inputs[at], change[at], weight[at], penalty)
             series, counts = np.unique(examples.series[at], return_counts=True)
-            for one in series[(counts >= _FEWEST_OWN_EXAMPLES) & (series >= 0) & (len(series) > 1)]:
+            for one in series[(counts >= _FEWEST_OWN_EXAMPLES) & (len(series) > 1)].tolist():
                 own = at[examples.series[at] == one]
+                own_squares = np.maximum((inputs[own] ** 2).mean(axis=0), 0.3 * squares)
+                penalty = (_SERIES_PENALTY + per_example * len(own)) * own_squares
                 left = change[own] - inputs[own] @ group
-                self._own[band, int(one)] = group + robust_ridge(
-                    inputs[own], left, weight[own], _SERIES_PENALTY * size
-                )
+                self._own[band, one] = group + robust_ridge(inputs[own], left, weight[own], penalty)
         return self
 
     def predict(self, examples: Examples) -> Floats:
         keys = zip(self._bands(examples).tolist(), examples.series.tolist(), strict=True)
         coefficients = np.array([self._own.get(key, self.coefficients[key[0]]) for key in keys])
-        return (self._inputs(examples) * coefficients).sum(axis=1)
+        return (self.inputs(examples) * coefficients).sum(axis=1)
 
-    def _inputs(self, examples: Examples) -> Floats:
-        drift = np.full(len(examples), 0.1)
-        return np.column_stack([np.nan_to_num(examples.inputs[:, : self._width]), drift])
+    def inputs(self, examples: Examples) -> Floats:
+        """A constant, then the movement, holiday and season columns."""
+        seasonal = [] if self._seasonal_years is None else [examples.holidays, examples.season]
+        return np.column_stack([np.ones(len(examples)), examples.movement, *seasonal])
 
     def _bands(self, examples: Examples) -> Ints:
         return (np.searchsorted(self._band_starts, examples.step, side="right") - 1).clip(0)
@@ -56,20 +66,16 @@ class Ridge:
 def band_starts(steps: Ints) -> Ints:
     """Near steps differ most, so bands widen with distance."""
     seen = np.unique(steps)
-    return seen[
-        np.unique(
-            np.geomspace(1, len(seen) + 1, _MOST_BANDS, endpoint=False).round().astype(int).clip(1, len(seen))
-        )
-        - 1
-    ]
+    ranks = np.geomspace(1, len(seen) + 1, _MOST_BANDS, endpoint=False).round().astype(int)
+    return seen[np.unique(ranks.clip(1, len(seen))) - 1]
 
 
 def robust_ridge(inputs: Floats, outcome: Floats, weights: Floats, penalty: Floats) -> Floats:
-    """Reweighting makes the loss absolute for errors above the median one, so it aims at the median."""
+    """Reweighting makes the loss absolute for errors above the typical one, so it aims at the median."""
     trust = weights
     for _ in range(3):
         weighted = inputs.T * (trust / trust.mean())
         coefficients = np.linalg.solve(weighted @ inputs + np.diag(penalty), weighted @ outcome)
         errors = np.abs(outcome - inputs @ coefficients)
-        trust = weights / np.maximum(errors, np.median(errors) + 1e-3)
+        trust = weights / np.maximum(errors, 0.7 * errors.mean() + 1e-3)
     return coefficients

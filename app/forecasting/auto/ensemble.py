@@ -1,0 +1,71 @@
+"""The members, their weights, and what each forecasts for periods that it was not fitted on."""
+
+from typing import Protocol, Self
+
+import numpy as np
+
+from app.domain.arrays import Floats, Ints
+from app.forecasting.auto.examples import Examples
+from app.forecasting.auto.ridge import Ridge
+from app.forecasting.auto.trees import RelatedTrees, SeasonalTrees
+
+_FEWEST_FOR_TREES = 600
+_SHARPNESS = 10  # a member whose errors are 7% larger than another's gets half its weight
+
+
+class Member(Protocol):
+    def fit(self, examples: Examples) -> Self: ...
+
+    def predict(self, examples: Examples) -> Floats:
+        """The change from each example's base."""
+
+
+class Smoothing:
+    def fit(self, examples: Examples) -> Self:
+        return self
+
+    def predict(self, examples: Examples) -> Floats:
+        return examples.smoothed
+
+
+class Ensemble:
+    def __init__(self, years: float, related: Examples | None) -> None:
+        self.seasonal_ridge = Ridge(seasonal_years=max(years - 1, 0.2))
+        # A few years cannot tell a season from an accident, even out of fold. Until there are more, the
+        # members that ignore earlier years start with more weight.
+        youth = min((3 / years) ** 2, 4)
+        self._members: dict[str, tuple[Member, float]] = {
+            "seasonal_ridge": (self.seasonal_ridge, 1),
+            "trend_ridge": (Ridge(seasonal_years=None), min(youth, 2)),
+        }
+        if related is not None:
+            self._members["related_trees"] = RelatedTrees(related), max(2 * youth, 0.5)
+
+    def fit(self, examples: Examples, folds: Ints) -> Floats:
+        """Returns each member's out-of-fold forecasts: examples x members."""
+        if len(examples) >= _FEWEST_FOR_TREES:
+            self._members["seasonal_trees"] = SeasonalTrees(), 1
+        else:
+            self._members["smoothing"] = Smoothing(), 1
+        held_out = np.zeros((len(examples), len(self._members)))
+        for fold in np.unique(folds):
+            held = folds == fold
+            self._fit_members(examples.where(~held))
+            held_out[held] = self.predict(examples.where(held))
+        self._fit_members(examples)
+        errors = np.average(np.abs(held_out - examples.change[:, None]), 0, examples.weight) + 1e-6
+        weights = [prior for _, prior in self._members.values()] * (errors.min() / errors) ** _SHARPNESS
+        self.weights: Floats = weights / weights.sum()
+        return held_out
+
+    def predict(self, examples: Examples) -> Floats:
+        """Examples x members."""
+        return np.column_stack([member.predict(examples) for member, _ in self._members.values()])
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return dict(zip(self._members, self.weights.tolist(), strict=True))
+
+    def _fit_members(self, examples: Examples) -> None:
+        for member, _ in self._members.values():
+            member.fit(examples)

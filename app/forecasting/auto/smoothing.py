@@ -1,0 +1,68 @@
+"""Exponential smoothing with no fitting: many smoothers run side by side, trusted by their recent errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.domain.arrays import Floats
+from app.forecasting.auto.history import History, Tasks
+from app.forecasting.auto.seasons import Seasons
+from app.forecasting.windows import exponential_mean, lagged
+
+_SEASON_SHARES = (0, 0.5, 1)
+_SHARPNESS = 12  # a smoother whose errors are 6% larger than another's gets half its weight
+# Errors are tracked one period ahead and this many, and are forgotten at this half-life.
+_FAR_STEP = {"daily": 10, "weekly": 5, "monthly": 6, "yearly": 3}
+_MEMORY = {"daily": 180, "weekly": 78, "monthly": 36, "yearly": 24}
+
+
+@dataclass(frozen=True)
+class Smoothed:
+    """For each task. Forecasts are departures from the latest level."""
+
+    forecast: Floats
+    seasonal: list[Floats]  # of the smoothers that take the whole season and no trend
+    error: Floats  # the best smoother's recent mean error
+    disagreement: Floats
+
+
+def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
+    frequency = history.panel.calendar.frequency
+    start = max(int(tasks.column.min()) - 4 * _MEMORY[frequency], 0)  # older periods weigh next to nothing
+    at = tasks.row, tasks.column - start
+    farness = ((tasks.step - 1) / (_FAR_STEP[frequency] - 1)).clip(0, 1) ** 0.7
+    # A trend fades, and sooner where little of it has been seen.
+    damping = 0.5 ** (1 / np.minimum(history.reports[tasks.row, tasks.column], history.half_lives[4]).clip(1))
+    trend_steps = damping * (1 - damping**tasks.step) / (1 - damping)
+    forecasts, errors, seasonal = [], [], []
+
+    def track(values: Floats, level: Floats, slope: Floats | None, season: Floats) -> None:
+        near, far = (
+            exponential_mean(
+                np.abs(values - lagged(level if slope is None else level + step * slope, step)),
+                _MEMORY[frequency],
+            )[at]
+            for step in (1, _FAR_STEP[frequency])
+        )
+        near = np.nan_to_num(near, nan=1)
+        far = np.where(np.isfinite(far), far, 2 * near)
+        errors.append(near + farness * (far - near) + 1e-3)
+        trend = 0 if slope is None else slope[at] * trend_steps
+        forecasts.append(level[at] + trend + season - history.level[tasks.row, tasks.column])
+
+    for share in _SEASON_SHARES:
+        values = history.adjusted[:, start:] - share * seasons.effects[:, start:]
+        for half_life in history.half_lives if history.daily else (0.25, *history.half_lives[:4]):
+            track(values, exponential_mean(values, half_life), None, share * seasons.effect_at_target)
+            if share == 1:
+                seasonal.append(forecasts[-1])
+        if share != 0.5:
+            slope = np.nan_to_num(exponential_mean(values - lagged(values, 1), history.half_lives[4]))
+            track(
+                values, exponential_mean(values, 0.7) + 0.6 * slope, slope, share * seasons.effect_at_target
+            )
+    least = np.min(errors, axis=0)
+    weights = (least / errors) ** _SHARPNESS
+    forecast = np.average(forecasts, axis=0, weights=weights)
+    spread = np.sqrt(np.average((forecasts - forecast) ** 2, axis=0, weights=weights))
+    return Smoothed(forecast, seasonal, least, spread)
