@@ -12,8 +12,9 @@ from app.domain.arrays import Flags, Floats, Ints
 from app.forecasting.auto.history import Tasks
 from app.forecasting.auto.mistakes import Mistakes
 from app.forecasting.auto.ridge import robust_ridge
+from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
-from app.forecasting.studies.outlook import FRESH_PERIODS, Outlook, seasonal_terms
+from app.forecasting.studies.outlook import Outlook, seasonal_terms
 
 # Each span of periods before the target has one coefficient. These are where the spans start and end.
 _LAG_EDGES = {
@@ -37,7 +38,7 @@ class Exposure:
 
     @staticmethod
     def reach(panel: Panel, horizon: int) -> range:
-        return range(-FRESH_PERIODS[panel.calendar.frequency], horizon + 1)
+        return range(-USUAL_DELAY[panel.calendar.frequency], horizon + 1)
 
 
 def learn_exposures(panel: Panel, names: list[str], mistakes: Mistakes) -> tuple[list[Exposure], Floats]:
