@@ -66,6 +66,12 @@ class Api(httpx.Client):
         )
         return reply.json()
 
+    def upload(self, path, file, status=200, /, **options):
+        """Posts text or bytes as a file."""
+        reply = self.post(path, content=file, params=options, headers={"Content-Type": "text/csv"})
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
     def new_series(self, cases=(), frequency="weekly", **fields):
         """Creates a weekly or daily series, posts these cases from 2020-01-05 on, and returns its id."""
         series = unique()

@@ -22,6 +22,11 @@ def checked_id(text: str) -> str:
     return checked_text(text)
 
 
+def id_from(name: str) -> str:
+    """The id for a series that a file or a district names."""
+    return name.replace("/", "-")
+
+
 def variable_name(text: str) -> str:
     """`PM2.5`, `pm2_5` and `PM 2.5` are all `pm25`; `Max Temp (C)` is `max_temp_c`."""
     words = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))

@@ -12,6 +12,7 @@ NEIGHBOURS = 7  # a week of daily data, so that a quiet Sunday is no fall
 # A slipped digit is a factor of ten, less whatever the series really moved.
 _FACTOR = 7
 _SMALLEST_COUNT = 30
+_SHIFT = 1.15  # above the sampling noise between two downloads of search volumes
 
 _PLAUSIBLE_READINGS = {
     "temperature": (-90, 135),  # Celsius or Fahrenheit
@@ -56,3 +57,11 @@ def implausible_readings(variable: str, values: Floats) -> Ints:
     """The positions of values that this variable cannot take, or that usually stand for 'missing'."""
     low, high = _PLAUSIBLE_READINGS.get(variable, (-np.inf, np.inf))
     return np.flatnonzero((values < low) | (values > high) | np.isin(values, _MISSING_VALUE_CODES))
+
+
+def scale_shift(stored: Floats, posted: Floats) -> float | None:
+    """The factor by which most values for the same periods have moved, if they moved together."""
+    positive = (stored > 0) & (posted > 0)
+    ratios = posted[positive] / stored[positive]
+    together = max(np.sum(ratios > _SHIFT), np.sum(ratios < 1 / _SHIFT))
+    return float(np.median(ratios)) if together >= max(2, 0.75 * len(ratios)) else None

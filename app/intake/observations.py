@@ -14,7 +14,7 @@ from app.domain.series import MAX_CASES, Series
 from app.intake.columns import parse_distinct, parse_periods, refuse, require
 
 _CLOCK_SKEW = timedelta(minutes=5)
-HOW_TO_POST_DAYS = 'To have days summed, post them with "frequency": "daily".'
+HOW_TO_POST_DAYS = 'To have days summed, post them with "frequency": "daily" (frequency=daily for a file).'
 
 
 def check_observations(

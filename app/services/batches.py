@@ -1,7 +1,7 @@
 """What all feeds share: a batch is applied whole, at most once, and can be undone."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 from uuid import uuid4
@@ -17,6 +17,7 @@ from app.storage import series as series_store
 from app.storage.records import Record
 
 _MOST_WARNINGS = 50
+_PREVIEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,22 @@ class Plan:
     warnings: list[Notice]
     groups: set[str]
     write: Callable[[int], None]  # given the batch's key
+    preview: pd.DataFrame  # the first rows are shown in a dry run
+    created_series: Sequence[str] = ()
+    changes_more: bool = False  # than the counts show
+
+    @property
+    def changes(self) -> bool:
+        return bool(self.inserted or self.revised or self.created_series or self.changes_more)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"inserted": self.inserted, "revised": self.revised, "unchanged": self.unchanged}
+
+    def reply(self, batch_id: str | None) -> dict[str, Any]:
+        created = {"created_series": list(self.created_series)} if self.created_series else {}
+        warnings = [asdict(own) for own in capped(self.warnings)]
+        return {"batch": batch_id, **self.counts, "warnings": warnings, **created}
 
 
 def fingerprint(table: pd.DataFrame, *options: object) -> str:
@@ -39,9 +56,19 @@ def fingerprint(table: pd.DataFrame, *options: object) -> str:
 
 
 def apply(
-    context: Context, kind: str, content: str, idempotency_key: str | None, plan: Callable[[Connection], Plan]
+    context: Context,
+    kind: str,
+    content: str,
+    idempotency_key: str | None,
+    plan: Callable[[Connection], Plan],
+    dry_run: bool = False,
 ) -> dict[str, Any]:
     """`content` is the batch's fingerprint."""
+    if dry_run:
+        with context.db.reading() as connection:
+            planned = plan(connection)
+        rows = planned.preview.head(_PREVIEW_ROWS).astype(object)
+        return planned.reply(None) | {"preview": rows.where(rows.notna(), None).to_dict("records")}
     with context.db.writing() as connection:
         if idempotency_key and (
             seen := records.first(connection, tables.idempotency_keys, id=idempotency_key)
@@ -50,21 +77,18 @@ def apply(
                 raise InvalidInput("This Idempotency-Key was used for other rows. Give each batch its own.")
             return seen.reply
         planned = plan(connection)
-        counts = {"inserted": planned.inserted, "revised": planned.revised, "unchanged": planned.unchanged}
         batch = None
-        if not planned.inserted and not planned.revised:  # a repeat is the same batch, so one undo removes it
+        if not planned.changes:  # a repeat is the same batch, so one undo removes it
             same = {"kind": kind, "fingerprint": content}
             batch = records.first(connection, tables.batches, undone_at=None, **same)
         if batch is None:
             origin = {"id": str(uuid4()), "posted_by": actor.get(), "posted_at": context.now()}
             batch = records.add(
-                connection, tables.batches, kind=kind, fingerprint=content, **origin, **counts
+                connection, tables.batches, kind=kind, fingerprint=content, **origin, **planned.counts
             )
             planned.write(batch.key)
-            groups.bump(
-                connection, planned.groups, context.now() if planned.inserted + planned.revised else None
-            )
-        reply = {"batch": batch.id, **counts, "warnings": [asdict(own) for own in _capped(planned.warnings)]}
+            groups.bump(connection, planned.groups, context.now() if planned.changes else None)
+        reply = planned.reply(batch.id)
         if idempotency_key:
             records.add(
                 connection, tables.idempotency_keys, id=idempotency_key, fingerprint=content, reply=reply
@@ -91,7 +115,7 @@ def undo(context: Context, batch_id: str) -> Record:
         return records.update(connection, tables.batches, batch_id, undone_at=context.now())
 
 
-def _capped(warnings: list[Notice]) -> list[Notice]:
+def capped(warnings: list[Notice]) -> list[Notice]:
     if len(warnings) <= _MOST_WARNINGS:
         return warnings
     return [*warnings[:_MOST_WARNINGS], Notice("more_warnings", f"{len(warnings) - _MOST_WARNINGS} more.")]

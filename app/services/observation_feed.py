@@ -1,6 +1,6 @@
 """Posting case counts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from app.intake.columns import refuse
 from app.intake.observations import HOW_TO_POST_DAYS, check_observations
 from app.services import batches
 from app.services.context import Context
+from app.services.series import check_groups, create_all
 from app.storage import observations
 from app.storage import series as series_store
 
@@ -24,21 +25,28 @@ _NEW_BATCH = np.iinfo(np.int64).max  # sorts after every stored one
 
 
 def post(
-    context: Context, table: pd.DataFrame, frequency: Frequency | None, idempotency_key: str | None = None
+    context: Context,
+    table: pd.DataFrame,
+    frequency: Frequency | None,
+    idempotency_key: str | None = None,
+    dry_run: bool = False,
+    create: Sequence[Series] = (),
 ) -> dict[str, Any]:
-    """`table` is as `check_observations` takes it."""
+    """`table` is as `check_observations` takes it. The series in `create` are stored with the batch."""
     with context.db.reading() as connection:
         checked_for = series_store.find_any(connection, "id", table["series"].dropna().unique())
-    posted = check_observations(table, checked_for, frequency, context.now())
+    new = {-number: own for number, own in enumerate(create, 1)}  # under keys that no stored series has
+    posted = check_observations(table, checked_for | new, frequency, context.now())
 
     def plan(connection: Connection) -> batches.Plan:
-        series = series_store.find_any(connection, "key", checked_for)
+        series = series_store.find_any(connection, "id", [own.id for own in (checked_for | new).values()])
         if _shapes(series) != _shapes(checked_for):
             raise Busy("A series changed while this batch was being read. Post it again.")
-        return _plan(connection, posted, series, len(table))
+        check_groups(connection, create)
+        return _plan(connection, table, posted, series, new)
 
     content = batches.fingerprint(table, frequency)
-    return batches.apply(context, "observations", content, idempotency_key, plan)
+    return batches.apply(context, "observations", content, idempotency_key, plan, dry_run)
 
 
 def _shapes(series: Mapping[int, Series]) -> dict[int, object]:
@@ -46,8 +54,20 @@ def _shapes(series: Mapping[int, Series]) -> dict[int, object]:
 
 
 def _plan(
-    connection: Connection, posted: pd.DataFrame, series: Mapping[int, Series], rows: int
+    connection: Connection,
+    table: pd.DataFrame,
+    posted: pd.DataFrame,
+    existing: dict[int, Series],
+    create: dict[int, Series],
 ) -> batches.Plan:
+    series = existing | create
+
+    def write(batch: int) -> None:
+        keys = {key: key for key in existing} | dict(
+            zip(create, create_all(connection, create.values()), strict=True)
+        )
+        observations.add(connection, posted.assign(series=posted["series"].map(keys), batch=batch))
+
     # Each calendar numbers its periods differently, so each is looked up on its own.
     calendars = posted["series"].map({key: own.calendar for key, own in series.items()})
     inserted = revised = 0
@@ -64,10 +84,12 @@ def _plan(
     return batches.Plan(
         inserted,
         revised,
-        rows - inserted - revised,
+        len(table) - inserted - revised,
         warnings,
         {own.group for own in series.values()},
-        lambda batch: observations.add(connection, posted.assign(batch=batch)),
+        write,
+        table,
+        [own.id for own in create.values()],
     )
 
 

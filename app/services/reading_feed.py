@@ -1,6 +1,7 @@
 """Posting weather, pollutant and search readings."""
 
 import difflib
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.domain.errors import Notice, quoted
+from app.domain.names import variable_name
 from app.domain.periods import Calendar
+from app.domain.suspicion import scale_shift
 from app.intake.readings import check_readings
 from app.services import batches
 from app.services.context import Context
@@ -19,18 +22,27 @@ _STREAM = ["location", "variable"]
 
 
 def post(
-    context: Context, table: pd.DataFrame, calendar: Calendar, idempotency_key: str | None = None
+    context: Context,
+    table: pd.DataFrame,
+    calendar: Calendar,
+    idempotency_key: str | None = None,
+    dry_run: bool = False,
 ) -> dict[str, Any]:
     """`table` is as `check_readings` takes it."""
     posted, notices = check_readings(table, calendar, context.now().date())
     content = batches.fingerprint(table, calendar)
-    return batches.apply(
-        context, "readings", content, idempotency_key, lambda db: _plan(db, posted, calendar, notices)
-    )
+    preview = table.rename(columns=variable_name)
+    preview = preview.loc[:, ~preview.columns.duplicated()]
+    plan = partial(_plan, posted=posted, calendar=calendar, notices=notices, preview=preview)
+    return batches.apply(context, "readings", content, idempotency_key, plan, dry_run)
 
 
 def _plan(
-    connection: Connection, posted: pd.DataFrame, calendar: Calendar, notices: list[Notice]
+    connection: Connection,
+    posted: pd.DataFrame,
+    calendar: Calendar,
+    notices: list[Notice],
+    preview: pd.DataFrame,
 ) -> batches.Plan:
     """It counts values, not rows."""
     codes, pairs = pd.MultiIndex.from_frame(posted[_STREAM]).factorize()
@@ -47,7 +59,9 @@ def _plan(
     rows = posted[["period", "value", "measured"]]
     span = (int(rows["period"].min()), int(rows["period"].max())) if len(rows) else (0, 0)
     stored = readings.current(connection, known[known >= 0].tolist(), *span)
-    both = rows.assign(stream=known[codes]).merge(stored, on=["stream", "period"], suffixes=("", "_stored"))
+    both = rows.assign(stream=known[codes], pair=codes).merge(
+        stored, on=["stream", "period"], suffixes=("", "_stored")
+    )
     same = int(
         ((both["value"] == both["value_stored"]) & (both["measured"] == both["measured_stored"])).sum()
     )
@@ -59,13 +73,30 @@ def _plan(
     users = series_store.find_any(connection, "location", locations).values()
     warnings = [
         *notices,
+        *_scale_shifts(both, pairs),
         *_new_variables({variable for _, variable in pairs}, readings.variables(connection)),
     ]
     if unused := sorted(set(locations) - {series.location for series in users}):
         detail = f"No series has the location {quoted(unused[0])} yet, so nothing uses its readings."
         warnings.append(Notice("unused_location", detail))
     groups = {series.group for series in users}
-    return batches.Plan(len(rows) - len(both), len(both) - same, same, warnings, groups, write)
+    return batches.Plan(len(rows) - len(both), len(both) - same, same, warnings, groups, write, preview)
+
+
+def _scale_shifts(both: pd.DataFrame, pairs: pd.MultiIndex) -> list[Notice]:
+    """Search volumes are scaled anew with each download, so a partial one no longer fits the older values."""
+    measured = both[both["measured_stored"]]
+    revised = measured.loc[measured["value"] != measured["value_stored"], "pair"]
+    notices = []
+    for pair, own in measured[measured["pair"].isin(revised)].groupby("pair"):
+        if factor := scale_shift(own["value_stored"].to_numpy(), own["value"].to_numpy()):
+            location, variable = pairs[pair]
+            detail = (
+                f"{variable} at {quoted(location)} is about {factor:.2g} times what was stored for the same "
+                "dates, so its scale has shifted. Post its whole history on one scale, or delete this batch."
+            )
+            notices.append(Notice("scale_shift", detail))
+    return notices
 
 
 def _new_variables(posted: set[str], known: set[str]) -> list[Notice]:

@@ -1,6 +1,6 @@
 """Creating, changing, listing and deleting series."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -52,11 +52,7 @@ def save(
                 "measure cannot change. Create another series, or delete this one first."
             )
         archive.delete_series(connection, key)
-    if (shared := series_store.other_calendar(connection, new)) not in (None, new.calendar):
-        raise Conflict(
-            f"Group {quoted(new.group)} is {shared}, and this series is {new.calendar}. "
-            "A group has one calendar: choose another group."
-        )
+    check_groups(connection, [new])
     groups.ensure(connection, new.group)
     series_store.save(connection, key, new)
     retrain = old is not None and _training_inputs(old) != _training_inputs(new)
@@ -64,6 +60,22 @@ def save(
     if old is not None and (old.group, old.calendar) != (new.group, new.calendar):
         _retire_model_if_alone(connection, old)
     return new, old is None
+
+
+def check_groups(connection: Connection, joining: Iterable[Series]) -> None:
+    for new in {own.group: own for own in joining}.values():
+        if (shared := series_store.other_calendar(connection, new)) not in (None, new.calendar):
+            raise Conflict(
+                f"Group {quoted(new.group)} is {shared}, and this series is {new.calendar}. "
+                "A group has one calendar: choose another group."
+            )
+
+
+def create_all(connection: Connection, new: Collection[Series]) -> list[int]:
+    """Stores series that have passed `check_groups`, and returns their keys. The caller bumps the groups."""
+    for group in {own.group for own in new}:
+        groups.ensure(connection, group)
+    return [series_store.save(connection, None, own) for own in new]
 
 
 def delete(context: Context, series_id: str) -> None:

@@ -3,27 +3,25 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import Header, Request
+from fastapi import Query, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import Field, WithJsonSchema
 
 from app.api.bodies import parsed
-from app.api.guard import READ, WRITE, Ctx, guarded_router, max_bytes
+from app.api.feed_schemas import Counts, FeedQuery, IdempotencyKey, feed, is_file
+from app.api.guard import READ, WRITE, Ctx, guarded_router
 from app.api.paging import Paging
 from app.api.row_schemas import observation_row, reading_row
-from app.api.schemas import Input, NoticeOut, Output, Page, example
-from app.domain.limits import MAX_BATCH_ROWS, MAX_FEED_BODY_BYTES, MAX_NAME_LENGTH
+from app.api.schemas import Id, Input, Page, Text, example
+from app.domain.errors import InvalidInput
+from app.domain.limits import MAX_BATCH_ROWS
 from app.domain.periods import Calendar, Frequency, Weekday
+from app.intake.files import CountOptions, ReadingOptions
 from app.intake.json_rows import observation_table, reading_table
-from app.services import batches, observation_feed, reading_feed
+from app.services import batches, file_feed, observation_feed, reading_feed
 from app.storage import tables
 
 router = guarded_router("Data")
-
-IdempotencyKey = Annotated[
-    str | None,
-    Header(max_length=MAX_NAME_LENGTH, description="A retry with the same key is not applied again."),
-]
 
 
 class ObservationsIn(Input):
@@ -49,19 +47,14 @@ class ReadingsIn(Input):
     )
 
 
-class Counts(Output):
-    inserted: int
-    revised: int
-    unchanged: int
+class CountsQuery(FeedQuery, CountOptions):
+    create: bool = Field(False, description="Create the series that do not exist, in the file's calendar.")
+    group: Id | None = Field(None, description="The group of created series. By default, each is its own.")
+    disease: Text | None = Field(None, description="The disease of created series.")
 
 
-class Posted(Counts):
-    """Readings are counted by value, not by row."""
-
-    model_config = example(batch="9b1d6f2e", inserted=1, revised=0, unchanged=0, warnings=[])
-
-    batch: str
-    warnings: list[NoticeOut]
+class ReadingsQuery(FeedQuery, ReadingOptions):
+    pass
 
 
 class BatchOut(Counts):
@@ -83,31 +76,43 @@ class BatchOut(Counts):
     undone_at: datetime | None
 
 
-def feed(body: type[BaseModel]) -> dict[str, Any]:
-    """What a feed route needs. It parses its body itself, off the event loop."""
-    content = {"application/json": {"schema": body.model_json_schema()}}
-    return WRITE | max_bytes(MAX_FEED_BODY_BYTES) | {"requestBody": {"required": True, "content": content}}
-
-
-@router.post("/observations", openapi_extra=feed(ObservationsIn), response_model=Posted)
-async def post_observations(context: Ctx, request: Request, idempotency_key: IdempotencyKey = None) -> Any:
-    """Add or revise case counts. The batch is stored whole or not at all."""
+@router.post("/observations", **feed(ObservationsIn))
+async def post_observations(
+    context: Ctx,
+    request: Request,
+    query: Annotated[CountsQuery, Query()],
+    idempotency_key: IdempotencyKey = None,
+) -> Any:
+    """Add or revise case counts, from JSON or a file. The batch is stored whole or not at all."""
 
     def post(body: bytes) -> dict[str, Any]:
+        if is_file(request, body):
+            if not query.create and (query.group or query.disease):
+                raise InvalidInput("group= and disease= describe the series to create. Give create=true too.")
+            creation = file_feed.Creation(query.group, query.disease) if query.create else None
+            return file_feed.post_counts(context, body, query, creation, idempotency_key, query.dry_run)
         batch = parsed(ObservationsIn, body)
-        return observation_feed.post(context, observation_table(batch.rows), batch.frequency, idempotency_key)
+        table = observation_table(batch.rows)
+        return observation_feed.post(context, table, batch.frequency, idempotency_key, query.dry_run)
 
     return await run_in_threadpool(post, await request.body())
 
 
-@router.post("/readings", openapi_extra=feed(ReadingsIn), response_model=Posted)
-async def post_readings(context: Ctx, request: Request, idempotency_key: IdempotencyKey = None) -> Any:
-    """Add or revise weather, pollutant or search readings. They may be dated in the future."""
+@router.post("/readings", **feed(ReadingsIn))
+async def post_readings(
+    context: Ctx,
+    request: Request,
+    query: Annotated[ReadingsQuery, Query()],
+    idempotency_key: IdempotencyKey = None,
+) -> Any:
+    """Add or revise weather, pollutant or search readings, from JSON or a file. They may be in the future."""
 
     def post(body: bytes) -> dict[str, Any]:
+        if is_file(request, body):
+            return file_feed.post_readings(context, body, query, idempotency_key, query.dry_run)
         batch = parsed(ReadingsIn, body)
         calendar = Calendar(batch.frequency, batch.week_start)
-        return reading_feed.post(context, reading_table(batch.rows), calendar, idempotency_key)
+        return reading_feed.post(context, reading_table(batch.rows), calendar, idempotency_key, query.dry_run)
 
     return await run_in_threadpool(post, await request.body())
 

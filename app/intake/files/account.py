@@ -10,7 +10,7 @@ from app.intake.files.options import DateOrder, DecimalMark, Separator
 
 
 class FileAccount(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
 
     format: Literal["text", "workbook"] = "text"
     encoding: str | None = None

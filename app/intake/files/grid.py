@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge, quoted
-from app.intake.files import limits
 from app.intake.files.account import FileAccount
 from app.intake.files.cells import Kind, kind_of
 from app.intake.files.options import FileOptions, Separator
@@ -35,8 +35,8 @@ class Grid:
 
 
 def read_grid(data: bytes, options: FileOptions, account: FileAccount) -> Grid:
-    if len(data) > limits.MAX_BYTES:
-        raise TooLarge(f"The file is over the limit of {limits.MAX_BYTES:,} bytes. Send it in parts.")
+    if len(data) > limits.MAX_FILE_BYTES:
+        raise TooLarge(f"The file is over the limit of {limits.MAX_FILE_BYTES:,} bytes. Send it in parts.")
     if is_workbook(data):
         table = sheet_as_csv(data, options.sheet, account)
         return _grid(_records(_text(table, "utf-8"), ","), options.last_row, None)
@@ -87,10 +87,10 @@ def _grid(records: Iterator[list[str]], last_row: int | None, separator: str | N
     code_of: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
     cells, lengths, widest = array("i"), array("i"), 1
     try:
-        for record in islice(records, min(last_row or limits.MAX_ROWS + 1, limits.MAX_ROWS + 1)):
+        for record in islice(records, min(last_row or limits.MAX_FILE_ROWS + 1, limits.MAX_FILE_ROWS + 1)):
             lengths.append(len(record))
             widest = max(widest, len(record))
-            if widest > limits.MAX_COLUMNS or widest * len(lengths) > limits.MAX_CELLS:
+            if widest > limits.MAX_FILE_COLUMNS or widest * len(lengths) > limits.MAX_FILE_CELLS:
                 break
             cells.extend(map(code_of.__getitem__, record))
     except csv.Error:
@@ -107,9 +107,9 @@ def _grid(records: Iterator[list[str]], last_row: int | None, separator: str | N
 
 def check_size(rows: int, columns: int) -> None:
     for size, limit, unit in (
-        (rows, limits.MAX_ROWS, "rows"),
-        (columns, limits.MAX_COLUMNS, "columns"),
-        (rows * columns, limits.MAX_CELLS, "cells"),
+        (rows, limits.MAX_FILE_ROWS, "rows"),
+        (columns, limits.MAX_FILE_COLUMNS, "columns"),
+        (rows * columns, limits.MAX_FILE_CELLS, "cells"),
     ):
         if size > limit:
             raise TooLarge(f"The table is over the limit of {limit:,} {unit}. Send it in parts.")

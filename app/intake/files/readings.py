@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from app.domain.errors import InvalidInput
+from app.domain.limits import MAX_VARIABLES
 from app.intake.files import words
 from app.intake.files.account import FileAccount
 from app.intake.files.dated import Dated, dated_rows
@@ -69,6 +70,10 @@ def _variables(dated: Dated, options: ReadingOptions, taken: list[str]) -> dict[
 
 
 def _check_names(names: list[str]) -> None:
+    if len(names) > MAX_VARIABLES:
+        raise InvalidInput(
+            f"A file may hold {MAX_VARIABLES} variables, not {len(names):,}. Choose with variable=."
+        )
     if len({*names, *_KEYS}) < len(names) + len(_KEYS):
         raise InvalidInput("Each variable needs a name of its own, other than 'location' and 'date'.")
 

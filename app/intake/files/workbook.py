@@ -7,8 +7,9 @@ import subprocess
 import sys
 import zipfile
 
+from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge, quoted
-from app.intake.files import limits, workbook_process
+from app.intake.files import workbook_process
 from app.intake.files.account import FileAccount
 from app.intake.files.words import listed
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge
 from app.domain.periods import Calendar
-from app.intake.files import CountOptions, implied_calendar, limits, read_counts, read_history
+from app.intake.files import CountOptions, implied_calendar, read_counts, read_history
 
 SAMPLES = Path(__file__).parent / "samples"
 TWO_WEEKS = [("s", "2024-01-07", 3), ("s", "2024-01-14", 5)]
@@ -218,7 +219,7 @@ def test_what_cannot_be_read_safely_is_refused(text, message):
         read(text, series="s")
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
+@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_FILE_ROWS", "MAX_FILE_COLUMNS", "MAX_FILE_CELLS"])
 def test_limits(monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(TooLarge, match="limit of 2 "):

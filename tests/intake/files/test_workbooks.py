@@ -4,8 +4,9 @@ from datetime import date, datetime
 import openpyxl
 import pytest
 
+from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge
-from app.intake.files import CountOptions, ReadingOptions, limits, read_counts, read_readings
+from app.intake.files import CountOptions, ReadingOptions, read_counts, read_readings
 
 
 def workbook(**sheets):
