@@ -40,7 +40,7 @@ class Posted(Counts):
 
     batch: str | None = Field(description="Null in a dry run.")
     warnings: list[NoticeOut]
-    created_series: list[str] = []
+    created_series: list[str] = Field([], description="Left out if there are none.")
     file: FileAccount | None = Field(None, description="How a file was read.")
     preview: list[dict[str, str | float | None]] = Field(
         [], description="In a dry run, the first rows as read. For a case list, the counts it makes."

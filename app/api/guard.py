@@ -12,7 +12,7 @@ from typing import Annotated, Any, get_origin
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import Query
+from fastapi.params import ParamTypes
 from fastapi.routing import APIRoute
 from limits import RateLimitItemPerMinute
 
@@ -57,7 +57,7 @@ class GuardedRoute(APIRoute):
         may_repeat = {
             param.alias: get_origin(param.field_info.annotation) is list
             for param in get_flat_params(self.dependant)
-            if isinstance(param.field_info, Query)
+            if getattr(param.field_info, "in_", ParamTypes.query) == ParamTypes.query
         }
 
         async def checked(request: Request) -> Response:
