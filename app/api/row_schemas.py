@@ -27,3 +27,19 @@ def reading_row(*names: str) -> dict[str, Any]:
         "additionalProperties": {"type": ["number", "null"]},
         "properties": {**{name: {"type": "string"} for name in names}, "date": _DATE},
     }
+
+
+CASE_ROW = {
+    "type": "object",
+    "description": "Any other key is dropped, and named in a warning.",
+    "properties": {
+        "id": {"type": ["string", "integer", "null"], "description": "Stored only as a keyed hash."},
+        "date": {"type": "string", "description": "Usually of onset. Required, unless it is withdrawn."},
+        "reported": {"type": ["string", "null"], "description": "A date or a time. By default, now."},
+        "sex": {"type": ["string", "null"], "description": "F, M or other."},
+        "age": {"type": ["number", "string", "null"], "description": "Years, or text such as `6 months`."},
+        "occupation": {"type": ["string", "null"]},
+        "district": {"type": ["string", "null"]},
+        "withdrawn": {"type": ["boolean", "null"], "description": "True removes the case with this id."},
+    },
+}

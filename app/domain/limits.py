@@ -20,3 +20,7 @@ MAX_FILE_CELLS = 30_000_000
 MAX_UNPACKED_BYTES = 300 * MEGABYTE
 MAX_WORKBOOK_MEMORY = 1500 * MEGABYTE
 MAX_WORKBOOK_SECONDS = 120
+
+MAX_CASE_LIST_YEARS = 100
+MAX_CASE_PERIODS = 2_000_000  # periods, times the series that one case history feeds
+MAX_CASE_LABELS = 10_000  # occupations, or districts, in one list

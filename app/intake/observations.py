@@ -13,7 +13,7 @@ from app.domain.reports import PERIOD, WHOLE_PERIOD, in_order, starts_run
 from app.domain.series import MAX_CASES, Series
 from app.intake.columns import parse_distinct, parse_periods, refuse, require
 
-_CLOCK_SKEW = timedelta(minutes=5)
+CLOCK_SKEW = timedelta(minutes=5)
 HOW_TO_POST_DAYS = 'To have days summed, post them with "frequency": "daily" (frequency=daily for a file).'
 
 
@@ -70,7 +70,7 @@ def _report_times(table: pd.DataFrame, now: datetime) -> pd.DataFrame:
 
     def parse(text: str) -> tuple[int, int]:
         moment, only_date = parse_moment(text, now.tzinfo)
-        if moment > now + _CLOCK_SKEW:
+        if moment > now + CLOCK_SKEW:
             raise InvalidInput(f"{quoted(text)} is in the future: it is {now:%Y-%m-%d %H:%M %Z}. Check it.")
         day = day_number(moment.date())
         if only_date and day < today:  # some time that day, so the day's own count may be final

@@ -10,7 +10,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.domain.errors import InvalidInput, NotFound, Notice, quoted
-from app.services import audit
+from app.services import audit, case_series
 from app.services.context import Context, actor
 from app.storage import groups, observations, readings, records, tables
 from app.storage import series as series_store
@@ -33,6 +33,7 @@ class Plan:
     preview: pd.DataFrame  # the first rows are shown in a dry run
     created_series: Sequence[str] = ()
     changes_more: bool = False  # than the counts show
+    newest_batch: int = 0  # it is no repeat of a batch before this one, since this one may be undone
 
     @property
     def changes(self) -> bool:
@@ -80,7 +81,8 @@ def apply(
         batch = None
         if not planned.changes:  # a repeat is the same batch, so one undo removes it
             same = {"kind": kind, "fingerprint": content}
-            batch = records.first(connection, tables.batches, undone_at=None, **same)
+            newest = records.newest(connection, tables.batches, 1, **same)
+            batch = next((own for own in newest if not own.undone_at and own.key >= planned.newest_batch), None)
         if batch is None:
             origin = {"id": str(uuid4()), "posted_by": actor.get(), "posted_at": context.now()}
             batch = records.add(
@@ -106,6 +108,9 @@ def undo(context: Context, batch_id: str) -> Record:
             touched = series_store.find_any(
                 connection, "location", readings.delete_batch(connection, batch.key)
             )
+        elif batch.kind == "cases":
+            keys = case_series.delete_batch(connection, batch.key, context.now().tzinfo)
+            touched = series_store.find_any(connection, "key", keys)
         else:
             touched = series_store.find_any(
                 connection, "key", observations.delete_batch(connection, batch.key)

@@ -8,7 +8,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.domain import reports
-from app.domain.errors import Busy, Notice, quoted
+from app.domain.errors import Busy, Conflict, Notice, quoted
 from app.domain.periods import Frequency
 from app.domain.reports import PERIOD, WHOLE_PERIOD, ends_run, in_order, starts_run
 from app.domain.series import Series
@@ -18,6 +18,7 @@ from app.intake.observations import HOW_TO_POST_DAYS, check_observations
 from app.services import batches
 from app.services.context import Context
 from app.services.series import check_groups, create_all
+from app.storage import cases as cases_store
 from app.storage import observations
 from app.storage import series as series_store
 
@@ -42,6 +43,11 @@ def post(
         series = series_store.find_any(connection, "id", [own.id for own in (checked_for | new).values()])
         if _shapes(series) != _shapes(checked_for):
             raise Busy("A series changed while this batch was being read. Post it again.")
+        for key in cases_store.fed_by_cases(connection, series):
+            raise Conflict(
+                f"{quoted(series[key].id)} is counted from case lists, and a series is fed by counts or by "
+                "cases, not both. Post to /cases, or use another series."
+            )
         check_groups(connection, create)
         return _plan(connection, table, posted, series, new)
 
@@ -80,7 +86,7 @@ def _plan(
         changes = _changes(both)
         inserted += int(changes["inserted"].sum())
         revised += int((~changes["inserted"]).sum())
-        warnings += _notices(reports.current(reports.versions(both, calendar)), changes, series)
+        warnings += change_notices(reports.current(reports.versions(both, calendar)), changes, series)
     return batches.Plan(
         inserted,
         revised,
@@ -127,7 +133,9 @@ def _changes(both: pd.DataFrame) -> pd.DataFrame:
     return table.assign(inserted=starts_run(table, cell))[is_new & differs & (next_stored > cell_end)]
 
 
-def _notices(current: pd.DataFrame, changes: pd.DataFrame, series: Mapping[int, Series]) -> Iterator[Notice]:
+def change_notices(
+    current: pd.DataFrame, changes: pd.DataFrame, series: Mapping[int, Series]
+) -> Iterator[Notice]:
     keys, periods, cases, complete = (current[name].to_numpy() for name in (*PERIOD, "cases", "complete"))
     changed_keys, changed_periods = changes["series"].to_numpy(), changes["period"].to_numpy()
     for key in np.unique(changed_keys):

@@ -1,4 +1,4 @@
-"""Posted reports of cases. They are only ever added, or removed with their batch or series."""
+"""Posted reports of cases. They go only with their batch or series, or when case lists are recounted."""
 
 from collections.abc import Iterable
 
@@ -55,3 +55,8 @@ def delete_batch(connection: sa.Connection, batch: int) -> set[int]:
     for chunk in chunks(series):
         connection.execute(_table.delete().where(_table.c.series.in_(chunk), _table.c.batch == batch))
     return series
+
+
+def delete_series(connection: sa.Connection, series: Iterable[int]) -> None:
+    for chunk in chunks(series):
+        connection.execute(_table.delete().where(_table.c.series.in_(chunk)))
