@@ -14,7 +14,7 @@ from app.forecasting.auto.mistakes import Mistakes
 from app.forecasting.auto.ridge import robust_ridge
 from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
-from app.forecasting.studies.outlook import Outlook, seasonal_terms
+from app.forecasting.reading_outlook import ReadingOutlook, seasonal_terms
 
 # Each span of periods before the target has one coefficient. These are where the spans start and end.
 _LAG_EDGES = {
@@ -29,7 +29,7 @@ _WIDEST = 6  # standard deviations: the effect levels off toward this, since not
 
 @dataclass(frozen=True)
 class Exposure:
-    outlook: Outlook
+    outlook: ReadingOutlook
     coefficients: Floats
     gain: float
 
@@ -45,7 +45,7 @@ def learn_exposures(panel: Panel, names: list[str], mistakes: Mistakes) -> tuple
     """Those that help out of fold, strongest first, and what they explain from the values usually present."""
     tasks, candidates = mistakes.tasks, []
     for name in names:
-        outlook = Outlook.learn(panel, name)
+        outlook = ReadingOutlook.learn(panel, name)
         inputs = _departures(outlook, panel, tasks, tasks.target)
         candidates.append((mistakes.gain(_held_out(inputs, inputs, mistakes)), outlook, inputs))
     exposures, usually = [], np.zeros(len(tasks.step))
@@ -60,7 +60,7 @@ def learn_exposures(panel: Panel, names: list[str], mistakes: Mistakes) -> tuple
     return exposures, usually
 
 
-def _departures(outlook: Outlook, panel: Panel, tasks: Tasks, known_to: Ints) -> Floats:
+def _departures(outlook: ReadingOutlook, panel: Panel, tasks: Tasks, known_to: Ints) -> Floats:
     """Tasks x (each span before the target, then the origin, whose effect is already in the cases)."""
     edges = np.array(_LAG_EDGES[panel.calendar.frequency])
     columns = np.vstack([tasks.target - np.arange(edges[-1])[:, None], tasks.column, tasks.column - 1]).clip(

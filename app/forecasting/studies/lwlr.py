@@ -36,7 +36,7 @@ class LeafOptions(OneKernelOptions):
 
 
 class ClusterOptions(OneKernelOptions):
-    clusters: int | None = Field(None, ge=1, le=500, description="The number of k-means subsets.")
+    clusters: int | None = Field(None, ge=1, le=100, description="The number of k-means subsets.")
 
 
 class Lwlr(Regressor):

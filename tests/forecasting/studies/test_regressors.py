@@ -18,7 +18,7 @@ from tests.hepatitis_a import hepatitis_panel
 from tests.simulated import panel_of, pm10_driven, seasonal_cases
 
 REGRESSORS = [kind.name for kind in STUDY_FORECASTERS if issubclass(kind, Regressor)]
-PUBLISHED = {"readings": ["pm10"], "case_lags": 0, "transform": "none", "calendar": []}
+PUBLISHED = {"readings": ["PM 10"], "case_lags": 0, "transform": "none", "calendar": []}
 CASES, PM10 = pm10_driven(150)
 PANEL = panel_of(CASES, readings={"pm10": PM10})
 
@@ -80,7 +80,7 @@ def test_intervals_reflect_what_is_known_at_the_origin():
     )
     forecast, nowcast = (fit(Recipe("stepwise_linear", 3), panel) for panel in (level, ahead))
     assert width(nowcast, ahead) < 0.7 * width(forecast, level)
-    assert width(nowcast, level) > 0.8 * width(forecast, level)
+    assert width(nowcast, level) > 1.3 * width(nowcast, ahead)
 
 
 def test_screening_is_recorded_and_decides_the_readings():
@@ -121,6 +121,11 @@ def test_a_named_reading_that_is_constant_in_one_fold_fails_only_that_fold(name,
     backtest = run_backtest(Recipe(name, 1, options), panel, [[panel.first_period + 50], [panel.origin - 1]])
     assert np.isfinite(backtest.quantiles[0]).all(axis=(1, 2)).tolist() == [False, True]
     assert "pm10" in backtest.failures[0]
+
+
+def test_a_forest_too_large_for_memory_is_refused():
+    with pytest.raises(InvalidInput, match="at most 3,000,000"):
+        fit(Recipe("random_forest", 1, {"trees": 2000, "leaf_rows": 1}), PANEL)
 
 
 def test_a_given_setting_is_not_searched():

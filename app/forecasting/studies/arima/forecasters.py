@@ -14,10 +14,10 @@ from app.domain.quantiles import LEVELS, MEDIAN, mean
 from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.forecaster import Forecaster, Options
 from app.forecasting.panel import Panel
+from app.forecasting.reading_outlook import ReadingOutlook, varying_readings
 from app.forecasting.scale import LogScale
 from app.forecasting.studies.arima.process import Process
 from app.forecasting.studies.arima.selection import Request, select
-from app.forecasting.studies.outlook import Outlook, varying_readings
 from app.forecasting.studies.regression.options import ReadingNames
 from app.forecasting.windows import ratio
 
@@ -64,7 +64,9 @@ class Arima(Forecaster):
     def fit(self, panel: Panel, horizon: int, related: Sequence[Panel]) -> None:
         self.horizon, self.scale = horizon, LogScale.of(panel)
         self.logs = (self.options.transform or ("none" if self.options.order else "log")) == "log"
-        self.outlooks = [Outlook.learn(panel, own) for own in varying_readings(panel, self.options.readings)]
+        self.outlooks = [
+            ReadingOutlook.learn(panel, own) for own in varying_readings(panel, self.options.readings)
+        ]
         periods = range(
             -_PERIODS_USED[panel.calendar.frequency] - USUAL_DELAY[panel.calendar.frequency], horizon + 1
         )

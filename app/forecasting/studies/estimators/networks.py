@@ -13,7 +13,7 @@ from app.forecasting.studies.estimators.neighbours import squared_distances
 
 Kind = Literal["linear", "multilayer", "radial_basis", "generalised_regression"]
 
-_POINTS_AT_ONCE = 500
+_DISTANCES_AT_ONCE = 2_000_000
 
 
 def multilayer(hidden_units: int, decay: float, seed: int) -> MLPRegressor:
@@ -59,7 +59,7 @@ class GeneralisedRegression:
         return self
 
     def predict(self, inputs: Floats) -> Floats:
-        batches = np.array_split(inputs, len(inputs) // _POINTS_AT_ONCE + 1)
+        batches = np.array_split(inputs, len(inputs) * len(self._inputs) // _DISTANCES_AT_ONCE + 1)
         nearness = (-squared_distances(own, self._inputs) / (2 * self._smoothing**2) for own in batches)
         return np.concatenate([softmax(own, axis=1) @ self._target for own in nearness])
 

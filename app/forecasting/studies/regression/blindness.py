@@ -19,8 +19,9 @@ class Blindness:
     cost: Floats  # the error with no readings at all, over the usual error
 
     @classmethod
-    def measure(cls, tests: list[Rows], usual: list[Floats], blind: list[Floats], horizon: int) -> Self:
+    def measure(cls, folds: list[tuple[Rows, Floats, Floats]], horizon: int) -> Self:
         """From each fold's test rows, and their estimates with the usual readings and with none."""
+        tests, usual, blind = zip(*folds, strict=True)
         step = np.concatenate([rows.cells.step for rows in tests]) - 1
         target = np.concatenate([rows.target for rows in tests])
 

@@ -7,7 +7,7 @@ import numpy as np
 from app.domain.arrays import Floats
 from app.forecasting.days_off import days_off
 from app.forecasting.panel import Panel
-from app.forecasting.studies.outlook import seasonal_terms
+from app.forecasting.reading_outlook import seasonal_terms
 from app.forecasting.studies.regression.history import Cells
 from app.forecasting.studies.regression.options import CalendarTerm
 

@@ -10,8 +10,8 @@ from app.domain.arrays import Flags, Floats, Ints
 from app.forecasting.analysis.screening import screen
 from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
+from app.forecasting.reading_outlook import ReadingOutlook, varying_readings
 from app.forecasting.scale import LogScale
-from app.forecasting.studies.outlook import Outlook, varying_readings
 from app.forecasting.studies.regression import history
 from app.forecasting.studies.regression.calendar_terms import calendar_terms
 from app.forecasting.studies.regression.history import Cells
@@ -28,7 +28,7 @@ class Rows:
     inputs: Floats
     base: Floats  # the target is measured from this
     target: Floats  # NaN where the outcome is not known
-    doubt: Floats  # the mean over readings of `Outlook.expected`'s
+    doubt: Floats  # the mean over readings of `ReadingOutlook.expected`'s
 
     def __len__(self) -> int:
         return len(self.target)
@@ -57,7 +57,7 @@ class Design:
         self.terms = terms if options.calendar is None else options.calendar
         self.scale = LogScale.of(panel)
         readings, self.choices = _choose_readings(panel, options.readings)
-        self.outlooks = [Outlook.learn(panel, name) for name in readings]
+        self.outlooks = [ReadingOutlook.learn(panel, name) for name in readings]
 
         values = self._transformed(panel.cases)
         means = known_mean(values, axis=1)
@@ -117,12 +117,20 @@ class Design:
             doubt += own_doubt / len(self.outlooks)
             if self.case_lags is None:
                 before = outlook.expected(panel, cells.row, cells.origin, now, known_to)[0]
+                value, before = (self._relative(outlook, own, cells.row) for own in (value, before))
                 readings[f"{outlook.name} (change)"] = value - before
-                readings[f"{outlook.name} (at origin)"] = before - outlook.normals[cells.row, 0]
+                readings[f"{outlook.name} (at origin)"] = before
             else:
                 readings[f"{outlook.name} (same period)"] = value
         dates = calendar_terms(panel, cells, self.terms)
         return {"cases": past, "calendar": dates, "readings": readings}, base, doubt
+
+    def _relative(self, outlook: ReadingOutlook, values: Floats, row: Ints) -> Floats:
+        """To the series' mean. Beside logs of cases, an amount such as searches counts by its ratio."""
+        mean = outlook.normals[row, 0]
+        if self.logs and outlook.is_amount:
+            return np.log(values.clip(0) / np.maximum(mean, 1e-12) + 0.5)
+        return values - mean
 
     def _case_inputs(self, panel: Panel, cells: Cells) -> tuple[dict[str, Floats], Floats]:
         values, units = self._transformed(panel.cases), self.units[cells.row]

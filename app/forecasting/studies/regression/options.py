@@ -2,12 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from app.domain.names import variable_name
 from app.forecasting.forecaster import SEED, Options
 
 CalendarTerm = Literal["working_day", "holiday", "season", "month", "time"]
-ReadingNames = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=60)]
+ReadingNames = Annotated[
+    list[Annotated[str, Field(max_length=100), AfterValidator(variable_name)]],
+    Field(max_length=60),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+]
 
 
 class RegressionOptions(Options):

@@ -62,17 +62,11 @@ class Regressor(PointForecaster):
         self._check_inputs(panel)
         training, folds = self._training_and_folds(panel)
         self.settings, searched = self.search(training, folds)
+        predicted = self._out_of_sample(panel, folds)
         self.model = self.train(self.settings, training)
         self.readings = self.design.reach(panel)
         self.choices = {"inputs": self.design.names, "settings": self.settings, "rows": len(training)}
         self.choices |= searched | self.design.choices | self._learned()
-
-        models = [self.train(self.settings, fold.training) for fold in folds]
-        predicted = np.full((*panel.cases.shape, self.horizon), np.nan)
-        for model, fold in zip(models, folds, strict=True):
-            cells, cases = fold.test.cells, self.design.to_cases(fold.test, self.estimate(model, fold.test))
-            predicted[cells.row, cells.origin, cells.step - 1] = cases
-        self._blindness = self._measure_blindness(panel, models, folds) if self.readings else None
         return predicted
 
     def predict_points(self, panel: Panel) -> Floats:
@@ -179,11 +173,16 @@ class Regressor(PointForecaster):
         origin = last_seen(panel.cases)[row, -1]
         return self.design.rows(panel, Cells(row, origin, panel.length + step - origin))
 
-    def _measure_blindness(self, panel: Panel, models: list[Trained], folds: list[Fold]) -> Blindness:
-        tests = [thinned(fold.test, SEARCH_ROWS) for fold in folds]
-        pairs = list(zip(models, tests, strict=True))
-        usual = [self.estimate(model, rows) for model, rows in pairs]
-        blind = [
-            self.estimate(model, self.design.rows(panel, rows.cells, -ALL_KNOWN)) for model, rows in pairs
-        ]
-        return Blindness.measure(tests, usual, blind, self.horizon)
+    def _out_of_sample(self, panel: Panel, folds: list[Fold]) -> Floats:
+        """Each fold's forecasts of its test rows. Also measures how much worse they are with no readings."""
+        predicted, compared = np.full((*panel.cases.shape, self.horizon), np.nan), []
+        for fold in folds:
+            model, cells = self.train(self.settings, fold.training), fold.test.cells
+            cases = self.design.to_cases(fold.test, self.estimate(model, fold.test))
+            predicted[cells.row, cells.origin, cells.step - 1] = cases
+            if self.design.outlooks:
+                usual = thinned(fold.test, SEARCH_ROWS)
+                blind = self.design.rows(panel, usual.cells, -ALL_KNOWN)
+                compared.append((usual, self.estimate(model, usual), self.estimate(model, blind)))
+        self._blindness = Blindness.measure(compared, self.horizon) if compared else None
+        return predicted

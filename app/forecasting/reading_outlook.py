@@ -17,7 +17,7 @@ _DAYS_PER_YEAR = 365.2425
 
 
 @dataclass(frozen=True)
-class Outlook:
+class ReadingOutlook:
     """A period's own value if it is known; else the seasonal normal, plus what lasts of a fresh departure."""
 
     name: str
@@ -25,6 +25,7 @@ class Outlook:
     persistence: Floats  # the share of a departure that is left after 0, 1, 2... periods; the last is 0
     spread: float  # of departures from the normal
     lead: int
+    is_amount: bool  # it was never negative
 
     @classmethod
     def learn(cls, panel: Panel, name: str) -> Self:
@@ -35,7 +36,9 @@ class Outlook:
         products = [np.nansum(departures * lagged(departures, gap)) for gap in range(_LONGEST_MEMORY)]
         persistence = np.minimum.accumulate(np.r_[1, np.divide(products[1:], products[0] or 1), 0]).clip(0)
         spread = float(np.sqrt(products[0] / np.isfinite(values).sum()))
-        return cls(name, normals, persistence, spread, panel.readings[name].lead)
+        return cls(
+            name, normals, persistence, spread, panel.readings[name].lead, bool(np.nanmin(values) >= 0)
+        )
 
     def expected(
         self, panel: Panel, row: Ints, column: Ints, now: Ints, known_to: Ints
