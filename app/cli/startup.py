@@ -1,5 +1,8 @@
 """Opens the database for a command, or stops with a plain message."""
 
+import difflib
+import os
+
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
@@ -11,6 +14,11 @@ from app.storage.schema import migrate
 
 
 def read_settings() -> Settings:
+    known = [name.upper() for name in Settings.model_fields]
+    for name in {name.removeprefix("CASECAST_") for name in os.environ if name.startswith("CASECAST_")}:
+        # Only near misses are refused: the client and orchestrators set other names with our prefix.
+        if name not in known and (meant := difflib.get_close_matches(name, known, 1, 0.75)):
+            raise CasecastError(f"There is no setting CASECAST_{name}. Was CASECAST_{meant[0]} meant?")
     try:
         return Settings()
     except ValidationError as error:

@@ -5,12 +5,10 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Any
 
 from app.domain.errors import InvalidInput, quoted
 from app.domain.series import Series
-
-Forecast = dict[str, Any]
+from app.domain.tidy import Forecast, tidy_rows
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HUB_COLUMNS = (
@@ -36,7 +34,7 @@ def csv_text(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 def tidy_csv(forecasts: Sequence[Forecast]) -> str:
     """A row for each series and period."""
-    rows = [_tidy_row(forecast, point) for forecast in forecasts for point in forecast["points"]]
+    rows = tidy_rows(forecasts)
     columns = list(dict.fromkeys(name for row in rows for name in row)) or ["series"]
     return csv_text(columns, (map(row.get, columns) for row in rows))
 
@@ -61,20 +59,6 @@ def hub_csv(
             task = (reference, target, horizon, end, forecast["location"], "quantile")
             rows += [(*task, level, value) for level, value in point["quantiles"].items()]
     return csv_text(_HUB_COLUMNS, rows)
-
-
-def _tidy_row(forecast: Forecast, point: dict[str, Any]) -> dict[str, Any]:
-    row = {name: forecast[name] for name in ("series", "group", "disease", "location", "last_observed")}
-    row |= {"forecaster": forecast["model"]["forecaster"], "model_version": forecast["model"]["version"]}
-    row |= {
-        name: point[name] for name in ("horizon", "period_start", "period_end", "median", "mean", "per_100k")
-    }
-    for interval in point["intervals"]:
-        row |= {f"{end}_{interval['level']:g}": interval[end] for end in ("lower", "upper")}
-    row["warnings"] = " ".join(dict.fromkeys(warning["code"] for warning in forecast["warnings"]))
-    for alert in point["alerts"]:
-        row |= {f"{alert['name']}_{name}": alert[name] for name in ("threshold", "probability", "triggered")}
-    return row
 
 
 def _cell(value: object) -> object:

@@ -24,7 +24,12 @@ class ModelUnavailable(Exception):
 @cache
 def library_versions() -> dict[str, str]:
     names = ("casecast", "joblib", "numpy", "pandas", "scikit-learn", "scipy", "statsmodels")
-    return {"python": "{}.{}".format(*sys.version_info), **{name: version(name) for name in names}}
+    # A pickle depends on our classes too, and they can change with no change of version number.
+    package, source = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted([*package.glob("domain/*.py"), *package.glob("forecasting/**/*.py")]):
+        source.update(path.read_text(encoding="utf-8").encode())
+    own = {"python": "{}.{}".format(*sys.version_info), "forecasting_source": source.hexdigest()[:16]}
+    return own | {name: version(name) for name in names}
 
 
 def save(folder: Path, model: object) -> dict[str, Any]:

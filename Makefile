@@ -1,0 +1,29 @@
+PYTHON ?= $(shell command -v python3.11 || echo python3)
+PORT ?= 8000
+BIN = .venv/bin
+
+.PHONY: run test lint pins
+
+run: .venv/installed
+	$(BIN)/casecast serve --demo --port $(PORT)
+
+test: .venv/installed
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_OPTIONS)
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Pins what pyproject.toml asks for. Needs uv.
+pins:
+	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 pyproject.toml -o requirements.txt
+	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 pyproject.toml --extra dev \
+		-c requirements.txt -o requirements-dev.txt
+
+.venv/installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	$(BIN)/python -m pip install --quiet --no-deps -e .
+	touch $@

@@ -1,0 +1,111 @@
+"""Model files that are lost, damaged or foreign, and a store that cannot be written."""
+
+import pickle
+import resource
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import psutil
+import pytest
+import sqlalchemy as sa
+
+from app.services import upkeep
+from app.services.context import Context
+from app.settings import Settings
+from app.storage import tables
+from tests.service import dated, kill_tree, wait_for, warning_codes
+from tests.simulated import seasonal_cases
+
+CASES = seasonal_cases(80)[0].tolist()
+
+
+class Tripwire:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def change(deployment, statement):
+    engine = sa.create_engine(deployment.database_url)
+    with engine.begin() as connection:
+        connection.execute(statement)
+    engine.dispose()
+
+
+def test_an_unusable_file_is_never_unpickled_and_its_last_forecast_serves_until_a_refit(deployment):
+    api, tripped = deployment.serve(), deployment.folder / "unpickled"
+    missing, cut, swapped, foreign = series = [api.new_series(CASES) for _ in range(4)]
+    models = {own: api.train(own, forecaster="seasonal_naive")["model"]["id"] for own in series}
+    files = {
+        own: deployment.models_store / api.ok("POST", f"/models/{models[own]}/activate")["path"]
+        for own in series
+    }
+    before = {own: api.forecast(own) for own in series}
+    for own in series:
+        wait_for(lambda: any(row["model"]["id"] for row in api.ok("GET", f"/series/{own}/forecasts")["rows"]))  # noqa: B023
+    deployment.stop()
+    files[missing].unlink()
+    files[cut].write_bytes(files[cut].read_bytes()[:100])
+    files[swapped].write_bytes(pickle.dumps(Tripwire(tripped)))
+    change(
+        deployment,
+        tables.models.update().filter_by(group_id=foreign).values(libraries={"scikit-learn": "1.5"}),
+    )
+
+    api = deployment.serve("--no-worker", auto_train="true")
+    for own in series:
+        forecast = api.forecast(own)
+        assert forecast["model"] == before[own]["model"]
+        assert [point["quantiles"] for point in forecast["points"]] == [
+            p["quantiles"] for p in before[own]["points"]
+        ]
+        assert "model_unavailable" in warning_codes(forecast)
+    api.post_cases(cut, dated([*CASES, 90])[-1:])
+    assert (api.forecast(cut)["model"]["forecaster"], api.forecast(cut)["last_cases"]) == ("naive", 90)
+    wait_for(lambda: len(api.ok("GET", "/jobs", status="queued")["rows"]) == 4)
+
+    deployment.start("worker")
+    for own in series:
+        wait_for(lambda: api.forecast(own)["model"]["version"] == 2)  # noqa: B023
+        assert api.forecast(own)["model"]["forecaster"] == "seasonal_naive"
+    assert not tripped.exists()
+
+
+@pytest.mark.parametrize("fault", ["full", "unwritable"])
+def test_a_store_that_cannot_take_a_file_fails_the_job_and_the_old_model_serves(deploy, postgres, fault):
+    deployment = deploy("postgresql")  # a limit on the size of files would stop SQLite too
+    try:
+        api, worker = deployment.serve("--no-worker"), deployment.start("worker")
+        series = api.new_series(CASES)
+        api.train(series, forecaster="naive")
+        if fault == "full":
+            for child in psutil.Process(worker.pid).children():  # jobs inherit their fork server's limits
+                child.rlimit(resource.RLIMIT_FSIZE, (100, 100))
+        else:  # permissions do not stop root, but a path through a file does
+            kill_tree(worker)
+            deployment.start("worker", models_store=deployment.log / "store")
+        job = api.finished(api.ok("POST", "/train", {"group": series, "forecaster": "naive"}))
+        assert (job["status"], "models store" in job["error"]) == ("failed", True)
+        assert api.forecast(series)["model"]["version"] == 1
+        assert len(list(deployment.models_store.iterdir())) == 1
+    finally:
+        deployment.stop()
+
+
+def test_pruning_spares_the_newest_the_active_and_the_last_active(api, monkeypatch):
+    deployment, series = api.deployment, api.new_series(CASES)
+    models = [api.train(series, forecaster="naive")["model"]["id"] for _ in range(5)]
+    for version in (2, 1):
+        api.ok("POST", f"/models/{models[version - 1]}/activate")
+    paths = [deployment.models_store / api.ok("GET", f"/models/{model}")["path"] for model in models]
+    long_ago = datetime.now(UTC) - upkeep.MODEL_AGE - timedelta(days=1)
+    old = tables.models.update().where(tables.models.c.id.in_([*models[:3], models[4]]))
+    change(deployment, old.values(created_at=long_ago))
+    monkeypatch.setattr(upkeep, "MODELS_KEPT", 1)
+    context = Context(Settings(database_url=deployment.database_url, models_store=deployment.models_store))
+    upkeep.prune(context)
+    context.close()
+    assert [model["version"] for model in api.ok("GET", "/models", group=series)["rows"]] == [5, 4, 2, 1]
+    assert [path.exists() for path in paths] == [True, True, False, True, True]
