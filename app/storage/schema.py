@@ -1,8 +1,6 @@
 """Brings a database up to this release's schema."""
 
-import sqlite3
 import time
-from contextlib import closing
 from functools import cache
 from importlib.resources import files
 
@@ -11,6 +9,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy.exc import OperationalError
 
 from app.domain.errors import Conflict
 from app.storage.database import Database
@@ -52,10 +51,10 @@ def _use_write_ahead_log(database: Database) -> None:
     # SQLite does not wait for the lock that this switch needs, so two first starts could collide.
     for tries_left in reversed(range(50)):
         try:
-            with closing(database.engine.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA journal_mode = WAL")
+            with database.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             return
-        except sqlite3.OperationalError as error:
-            if not tries_left or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+        except OperationalError as error:
+            if not tries_left or "locked" not in str(error.orig):
                 raise
             time.sleep(0.1)

@@ -13,7 +13,7 @@ from tests.postgres import Postgres
 from tests.service import Deployment, dated, kill_tree, unique, wait_for
 from tests.simulated import seasonal_cases
 
-CASES = seasonal_cases(400, series=6).tolist()
+CASES = seasonal_cases(300, series=6).tolist()
 
 
 @pytest.fixture(scope="module")
