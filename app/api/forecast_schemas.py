@@ -50,9 +50,18 @@ class Distribution(Output):
     quantiles: dict[str, float] = Field(description="By level, from 0.01 to 0.99.")
 
 
+class Parts(Output):
+    """What a total is made of."""
+
+    observed_cases: float
+    observed: int = Field(description="Periods that have been reported.")
+    forecast: int = Field(description="Periods that are forecast.")
+
+
 class Point(Distribution):
     per_100k: float | None = Field(description="The median, for counts with a population.")
     alerts: list[PointAlert]
+    parts: Parts | None = Field(None, description="Only with `aggregate`.")
 
 
 class Nowcast(Output):

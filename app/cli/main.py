@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.cli import keys, service
+from app.cli import keys, local, remote, service
 from app.domain.errors import CasecastError
 
 cli = typer.Typer(
@@ -14,7 +14,9 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+cli.add_typer(local.cli)
 cli.add_typer(service.cli)
+cli.add_typer(remote.cli)
 cli.add_typer(keys.cli, name="keys")
 
 
@@ -26,3 +28,5 @@ def main() -> None:
         cli()
     except CasecastError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename or 'the system refused'}: {error.strerror or error}.")

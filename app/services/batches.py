@@ -82,7 +82,9 @@ def apply(
         if not planned.changes:  # a repeat is the same batch, so one undo removes it
             same = {"kind": kind, "fingerprint": content}
             newest = records.newest(connection, tables.batches, 1, **same)
-            batch = next((own for own in newest if not own.undone_at and own.key >= planned.newest_batch), None)
+            batch = next(
+                (own for own in newest if not own.undone_at and own.key >= planned.newest_batch), None
+            )
         if batch is None:
             origin = {"id": str(uuid4()), "posted_by": actor.get(), "posted_at": context.now()}
             batch = records.add(

@@ -64,4 +64,6 @@ def hub_csv(
 def _cell(value: object) -> object:
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
         return f"'{value}"
+    if value != value:  # NaN
+        return None
     return int(value) if isinstance(value, float) and value.is_integer() else value

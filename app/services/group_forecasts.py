@@ -20,7 +20,7 @@ from app.forecasting.fitting import fit
 from app.forecasting.model import FALLBACK_FORECASTER, Model, Outlook
 from app.forecasting.panel import Panel
 from app.forecasting.what_if import at_seasonal_normal
-from app.services import forecast_points
+from app.services import aggregation, forecast_points
 from app.services.history import History
 
 _FEWEST_BRIDGED = 4  # unreported periods allowed past the trained horizon; as many as the horizon, if more
@@ -37,6 +37,11 @@ class ForecastRequest:
     start: str | None = None
     levels: tuple[float, ...] = (50, 80, 95)
     explain: bool = False
+    aggregate: aggregation.Longer | None = None
+
+    def __post_init__(self) -> None:
+        if self.explain and self.aggregate:
+            raise InvalidInput("`explain` speaks of the series' own periods. Leave out it or `aggregate`.")
 
 
 def interval_levels(given: Sequence[str | float]) -> tuple[float, ...]:
@@ -99,18 +104,25 @@ class GroupForecasts:
             name: why for name in present if (why := why_ignored(own, name, panel.readings[name].values[row]))
         }
         used = [name for name in present if name not in ignored]
+        calendar, notices = panel.calendar, self.notices(own, today)
+        if request.aggregate is None or request.aggregate == calendar.frequency:
+            points = forecast_points.points(outlook, row, own.steps, request.levels)
+        else:
+            calendar = aggregation.longer_calendar(calendar, request.aggregate)
+            points, left_out = aggregation.total_points(outlook, row, own.steps, request.levels, calendar)
+            notices += left_out
         reply = {
             "series": series_id,
             **{name: getattr(series, name) for name in ("group", "disease", "location", "measure")},
-            "frequency": panel.calendar.frequency,
+            "frequency": calendar.frequency,
             "last_observed": str(panel.calendar.start(panel.origin)),
             "last_cases": float(panel.cases[row, -1]),
             "model": own.source.label,
-            "points": forecast_points.points(outlook, row, own.steps, request.levels),
+            "points": points,
             "nowcast": forecast_points.nowcast(outlook, row),
             "readings_used": used,
             "readings_ignored": [{"name": name, "reason": why} for name, why in ignored.items()],
-            "warnings": [asdict(notice) for notice in self.notices(own, today)],
+            "warnings": [asdict(notice) for notice in notices],
         }
         return reply | {"explanation": self._explanation(own, used)} if request.explain else reply
 

@@ -14,21 +14,24 @@ from app.api.paging import Paging
 from app.api.routes.series import Country, Filter, Population
 from app.api.row_schemas import observation_row, reading_row
 from app.api.schemas import Input, example, json_response
-from app.domain.errors import InvalidInput
+from app.domain.errors import InvalidInput, Notice
 from app.domain.limits import MAX_FORECAST_BODY_BYTES, MAX_INLINE_ROWS
 from app.domain.periods import Calendar, Frequency, Weekday
 from app.domain.recipes import DEFAULT_FORECASTER, Recipe, permitted_horizon
 from app.domain.series import Measure, Series
 from app.intake.json_rows import observation_table, reading_table
 from app.services import exports, forecasts, inline_forecasts
+from app.services.aggregation import Longer
 from app.services.context import Context
 from app.services.group_forecasts import ForecastRequest, interval_levels
+from app.services.supplied_readings import supplied_readings
 
 router = guarded_router("Forecasts")
 
 _HORIZON = "Periods to forecast. By default, as many as the model is trained for."
 _START = "A date in the first period wanted. By default, the period after the last one reported."
 _EXPLAIN = "Add each member's medians, and the medians with each reading at its seasonal normal."
+_AGGREGATE = "Totals over longer periods, in place of the series' own."
 _INLINE = "history"  # the id and location of a series that comes with the request
 _ONLY_WITH_HISTORY = {"frequency", "week_start", "measure", "population", "country", "forecaster", "options"}
 
@@ -60,6 +63,7 @@ class ForecastIn(Input):
     start: str | None = Field(None, description=_START)
     levels: list[float] = Field([50, 80, 95])
     explain: bool = Field(False, description=_EXPLAIN)
+    aggregate: Longer | None = Field(None, description=_AGGREGATE)
 
 
 async def _asked(
@@ -67,8 +71,9 @@ async def _asked(
     start: Annotated[str | None, Query(description=_START)] = None,
     levels: Annotated[str, Query(description="The intervals' coverage in percent, at most 98.")] = "50,80,95",
     explain: Annotated[bool, Query(description=_EXPLAIN)] = False,
+    aggregate: Annotated[Longer | None, Query(description=_AGGREGATE)] = None,
 ) -> ForecastRequest:
-    return ForecastRequest(horizon, start, interval_levels(levels.split(",")), explain)
+    return ForecastRequest(horizon, start, interval_levels(levels.split(",")), explain, aggregate)
 
 
 Asked = Annotated[ForecastRequest, Depends(_asked)]
@@ -106,6 +111,8 @@ def list_forecasts(
     """The forecasts of many series, in order of id."""
     if (format == "hub") != (target is not None) or (reference_date and format != "hub"):
         raise InvalidInput("`format=hub` needs a `target`, and only it takes `target` and `reference_date`.")
+    if format == "hub" and asked.aggregate:
+        raise InvalidInput("`format=hub` takes the series' own periods. Leave out `aggregate`.")
     series = forecasts.matching(context, wanted)
     if format == "json":
         page = paging.cut(series, lambda own: own.id)
@@ -128,7 +135,9 @@ def list_forecasts(
 @router.post("/forecast", openapi_extra=READ | max_bytes(MAX_FORECAST_BODY_BYTES), response_model=Forecast)
 async def post_forecast(context: Ctx, request: Request, body: ForecastIn) -> Response:
     """A stored series' forecast under other readings, or one from a history given here. Nothing is stored."""
-    asked = ForecastRequest(body.horizon, body.start, interval_levels(body.levels), body.explain)
+    asked = ForecastRequest(
+        body.horizon, body.start, interval_levels(body.levels), body.explain, body.aggregate
+    )
     if body.series is not None and body.history is None:
         return json_response(await run_in_threadpool(_what_if, context, body.series, body, asked))
     arguments = await run_in_threadpool(_given_history, context, body)
@@ -152,12 +161,12 @@ def _given_history(context: Context, body: ForecastIn) -> tuple[object, ...]:
         raise InvalidInput("Give either `series`, or `frequency` and `history`.")
     calendar = Calendar(body.frequency, body.week_start)
     series = Series(_INLINE, calendar, _INLINE, _INLINE, body.measure, None, body.population, body.country)
-    history, notices = inline_forecasts.given_history(
-        [series],
-        observation_table(body.history, _INLINE),
-        context.now(),
-        reading_table(body.readings, _INLINE) if body.readings else None,
-        readings_frequency=body.readings_frequency,
+    readings, notices, now = None, list[Notice](), context.now()
+    if body.readings:
+        table = reading_table(body.readings, _INLINE)
+        readings, notices = supplied_readings(table, calendar, body.readings_frequency, now.date())
+    history = inline_forecasts.given_history(
+        [series], observation_table(body.history, _INLINE), now, readings
     )
     return history, Recipe(body.forecaster, permitted_horizon(calendar, body.horizon), body.options), notices
 

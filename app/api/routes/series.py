@@ -2,13 +2,13 @@
 
 from typing import Annotated, Any
 
-import holidays
 from fastapi import Depends, Query, Response
 from pydantic import AfterValidator, Field
 
 from app.api.guard import ADMIN, READ, WRITE, Ctx, guarded_router
 from app.api.paging import Paging
 from app.api.schemas import Id, Input, Output, Page, Text, example
+from app.domain.countries import checked_country
 from app.domain.errors import InvalidInput, quoted
 from app.domain.periods import Frequency, Weekday
 from app.domain.series import Measure, Series
@@ -31,13 +31,7 @@ _EXAMPLE = {
 }
 
 
-def _country(code: str) -> str:
-    if code.upper() not in holidays.list_supported_countries():
-        raise ValueError("no public holidays are known for it. Give an ISO 3166 code such as US, or none")
-    return code.upper()
-
-
-Country = Annotated[str, AfterValidator(_country)]
+Country = Annotated[str, AfterValidator(checked_country)]
 Population = Annotated[int, Field(ge=1, le=20_000_000_000)]
 
 

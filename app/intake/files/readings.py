@@ -17,7 +17,9 @@ from app.intake.files.options import ReadingOptions
 _KEYS = ["location", "date"]
 
 
-def read_readings(data: bytes, options: ReadingOptions) -> tuple[pd.DataFrame, FileAccount]:
+def read_readings(
+    data: bytes, options: ReadingOptions, default_location: str | None = None
+) -> tuple[pd.DataFrame, FileAccount]:
     """Columns `location`, `date` and one for each variable, indexed by the file's row numbers."""
     with dated_rows(data, options) as dated:
         table, account = dated.table, dated.account
@@ -26,13 +28,14 @@ def read_readings(data: bytes, options: ReadingOptions) -> tuple[pd.DataFrame, F
         if keys and options.location is not None:
             raise InvalidInput("Give location= or location_column=, not both.")
         keys = keys or find_key_columns(dated, words.LOCATION, options.location, "location", naming)
-        if not keys and options.location is None:
+        location = default_location if options.location is None else options.location
+        if not keys and location is None:
             raise InvalidInput("The file does not name its location. Give location= or location_column=.")
         variables = _variables(dated, options, keys + naming)
         for role, names in (("location", keys), ("variable", naming), ("readings", list(variables.values()))):
             account.use(role, names)
 
-        locations = key_texts(dated, keys) if keys else options.location
+        locations = key_texts(dated, keys) if keys else location
         frame = pd.DataFrame(
             {"location": locations, "date": np.asarray(dated.dates, object)}
             | {
