@@ -8,6 +8,7 @@ from app.domain.series import Series
 ThresholdKind = Literal["percentile", "seasonal", "count", "per_100k"]
 
 DEFAULT_MINIMUM_COUNT = 5
+QUIET_FEED = "quiet_feed"  # stands in for a rule's name in the notice that a feed has stopped
 
 
 @dataclass(frozen=True)

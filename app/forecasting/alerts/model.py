@@ -1,15 +1,17 @@
-"""Judges alert rules against a forecast."""
+"""Judges alert rules against a forecast. It is fitted, stored and versioned with the forecaster."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import numpy as np
-
 from app.domain.alert_rules import Rule
 from app.domain.arrays import Flags, Floats
-from app.domain.quantiles import MEDIAN, chance_above
-from app.forecasting.alerts.thresholds import Thresholds
+from app.forecasting.alerts import blend
+from app.forecasting.alerts.classifiers import Classifiers
+from app.forecasting.alerts.evidence import RuleKey, key_of, weigh
+from app.forecasting.alerts.features import WINDOWS
+from app.forecasting.alerts.rehearsal import Rehearsal, cutoff_of
+from app.forecasting.alerts.skill import DEFAULT_CUTOFF
 from app.forecasting.backtest import Backtest
 from app.forecasting.panel import Panel
 
@@ -28,22 +30,47 @@ class Assessment:
 
 @dataclass(frozen=True)
 class AlertModel:
+    """Unfitted, it serves the forecast's own probability."""
+
+    classifiers: Classifiers | None = None
+    weights: Floats = field(default_factory=blend.PRIOR_WEIGHTS.copy)
+    roc_cutoffs: dict[RuleKey, float] = field(default_factory=dict)  # for each rule that training saw
     skill: dict[str, Any] = field(default_factory=dict)
-    readings: dict[str, range] = field(default_factory=dict)
+    readings: dict[str, range] = field(default_factory=dict)  # those used, and which periods count
 
     @classmethod
     def fit(cls, panel: Panel, horizon: int, backtest: Backtest, rules: Sequence[Rule]) -> Self:
-        return cls()
+        rules = [rule for rule in rules if any(map(rule.covers, panel.series))]
+        if not rules:
+            return cls()
+        classifiers = Classifiers.fit(panel, horizon)
+        rehearsal = Rehearsal(panel, horizon, backtest, rules)
+        lessons, scores = rehearsal.lessons(panel.origin), rehearsal.skill()
+        cutoffs = dict(zip(map(key_of, rules), lessons.roc_cutoffs, strict=True))
+        skill = {
+            "weights": dict(zip(blend.SOURCES, lessons.weights.round(3).tolist(), strict=True)),
+            "rules": {
+                rule.name: {"cutoff": cutoff_of(rule, cutoffs[key_of(rule)]), **scores[rule.name]}
+                for rule in rules
+            },
+        }
+        periods = range(1 - WINDOWS[panel.calendar.frequency], 1)
+        readings = dict.fromkeys(classifiers.readings if classifiers else [], periods)
+        return cls(classifiers, lessons.weights, cutoffs, skill, readings)
 
     def assess(self, panel: Panel, quantiles: Floats, rules: Sequence[Rule]) -> list[Assessment]:
-        thresholds, assessments = Thresholds(panel, quantiles.shape[1]), []
-        for rule in rules:
-            threshold = np.where(np.isfinite(quantiles[..., MEDIAN]), thresholds.of(rule), np.nan)
-            chance = chance_above(quantiles, threshold, panel.is_count[:, None]).round(4)
-            cutoff = 0.5 if rule.cutoff == "roc" else rule.cutoff
-            minimum = np.array([rule.minimum_for(series) for series in panel.series])[:, None]
-            triggered = (chance >= cutoff) & (quantiles[..., MEDIAN] >= minimum)
-            null = np.full(chance.shape, np.nan)
-            sources = {"svm": null, "logistic": null, "forecast": chance}
-            assessments.append(Assessment(rule, threshold, chance, triggered, cutoff, sources))
+        """One assessment for each rule. `quantiles` is series x steps x levels, from the panel's origin."""
+        if not rules:
+            return []
+        evidence = weigh(panel, quantiles, rules, self.classifiers, self.roc_cutoffs)
+        # Rounded before it is judged, so that `triggered` agrees with the probability that is shown.
+        served = blend.served(evidence.chances, evidence.thresholds, self.weights).round(4)
+        assessments = []
+        for number, rule in enumerate(rules):
+            cutoff = cutoff_of(rule, self.roc_cutoffs.get(key_of(rule), DEFAULT_CUTOFF))
+            triggered = (served[number] >= cutoff) & evidence.enough_cases[number]
+            sources = dict(zip(blend.SOURCES, evidence.chances[:, number].round(4), strict=True))
+            assessments.append(
+                Assessment(rule, evidence.thresholds[number], served[number], triggered, cutoff, sources)
+            )
         return assessments

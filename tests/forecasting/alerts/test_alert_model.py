@@ -1,0 +1,180 @@
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.domain.alert_rules import DEFAULT_RULES, Rule
+from app.domain.quantiles import MEDIAN
+from app.domain.recipes import Recipe
+from app.forecasting.alerts import AlertModel
+from app.forecasting.alerts.blend import PRIOR_WEIGHTS
+from app.forecasting.alerts.rehearsal import Rehearsal
+from app.forecasting.backtest import rolling_folds, run_backtest
+from app.forecasting.fitting import fit
+from app.forecasting.panel import Reading
+from tests.simulated import panel_of, pm10_driven, seasonal_cases
+
+HORIZON = 4
+BEST_CUTOFF = Rule("best", "percentile", 75, cutoff="roc")
+LADDER = [Rule(f"over-{count}", "count", count) for count in range(20, 400, 10)]
+
+
+class Trained:
+    def __init__(self, panel, rules=DEFAULT_RULES, forecaster="naive"):
+        recipe = Recipe(forecaster, HORIZON)
+        self.panel, self.rules, self.fitted = panel, rules, fit(recipe, panel)
+        self.backtest = run_backtest(recipe, panel, rolling_folds(panel))
+        self.model = AlertModel.fit(panel, HORIZON, self.backtest, rules)
+
+    def assess(self, panel=None, rules=None, steps=None):
+        panel = panel or self.panel
+        assessments = self.model.assess(panel, self.fitted.predict(panel, steps), rules or self.rules)
+        return {own.rule.name: own for own in assessments}
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return Trained(panel_of(seasonal_cases(320, series=3)), [*DEFAULT_RULES, BEST_CUTOFF, *LADDER[::2]])
+
+
+def test_both_classifiers_learn_a_season_that_the_forecast_does_not_know(trained):
+    scores = trained.model.skill["rules"]["p75"]["all"]
+    assert scores["svm"]["auc"] > 0.95
+    assert scores["logistic"]["auc"] > 0.95
+    assert max(scores[name]["brier"] for name in ("svm", "logistic", "served")) < scores["forecast"]["brier"]
+    assert trained.model.weights[-1] < PRIOR_WEIGHTS[-1]
+
+
+def test_skill_from_below_counts_only_forecasts_made_under_the_threshold(trained):
+    panel, expected = trained.panel, 0
+    for number, origin in enumerate(trained.backtest.origins):
+        below = panel.until(origin).cases[:, -1] <= 100
+        expected += np.isfinite(trained.backtest.observed[below, number]).sum()
+    scores = trained.model.skill["rules"]["over-100"]
+    assert scores["from_below"]["served"]["points"] == expected < scores["all"]["served"]["points"]
+
+
+def test_the_served_probability_never_rises_with_the_threshold(trained):
+    for origin in range(trained.panel.origin - 52, trained.panel.origin, 3):
+        assessments = trained.assess(trained.panel.until(origin), [*DEFAULT_RULES, *LADDER]).values()
+        thresholds, chances = np.array([(own.threshold, own.probability) for own in assessments]).swapaxes(
+            0, 1
+        )
+        assert (chances[:, None] >= chances)[thresholds[:, None] <= thresholds].all()
+
+
+def test_triggered_agrees_with_the_probability_shown_the_cutoff_and_the_minimum_count(trained):
+    rules = [replace(rule, minimum_count=90, cutoff=0.3) for rule in LADDER]
+    medians = trained.fitted.predict(trained.panel)[..., MEDIAN]
+    for own in trained.assess(rules=rules).values():
+        assert (own.probability == own.probability.round(4)).all()
+        assert (own.triggered == (own.probability >= 0.3) & (medians >= 90)).all()
+
+
+def test_a_new_or_changed_rule_is_served_from_the_forecast_until_the_next_training(trained):
+    rules = [
+        Rule("new", "count", 100, cutoff="roc"),
+        Rule("over-100", "count", 101),
+        Rule("over-120", "count", 120),
+    ]
+    new, changed, kept = trained.assess(rules=rules).values()
+    for own in (new, changed):
+        assert np.isnan([own.sources["svm"], own.sources["logistic"]]).all()
+        assert (own.probability == own.sources["forecast"]).all()
+    assert new.cutoff == 0.5
+    assert np.isfinite([kept.sources["svm"], kept.sources["logistic"]]).all()
+
+
+def test_a_rule_can_take_the_best_cutoff_of_the_roc_curve(trained):
+    assert trained.assess()["best"].cutoff == trained.model.skill["rules"]["best"]["cutoff"] != 0.5
+
+
+def test_steps_past_the_horizon_are_served_from_the_forecast(trained):
+    own = trained.assess(steps=HORIZON + 2)["p75"]
+    assert np.isfinite(own.sources["svm"][:, :HORIZON]).all()
+    assert np.isnan(own.sources["svm"][:, HORIZON:]).all()
+    assert (own.probability == own.sources["forecast"])[:, HORIZON:].all()
+
+
+def test_series_may_come_go_and_lag_after_training(trained):
+    first, _, third = trained.panel.series
+    panel = trained.panel.select([third, replace(first, id="newcomer"), first])
+    panel.cases[2, -2:] = np.nan
+    own = trained.assess(panel)["p75"]
+    assert np.isfinite(own.probability).all(axis=1).tolist() == [True, False, True]
+    assert np.isfinite(own.sources["svm"][2]).tolist() == [True, True, False, False]
+    assert not own.triggered[1].any()
+
+
+def test_nothing_after_an_origin_changes_its_threshold_or_sources():
+    cases, pm10 = pm10_driven(300)
+    honest = Trained(panel_of(cases, readings={"pm10": pm10}))
+    origin = honest.backtest.folds[1][2]
+    later = np.where(np.arange(300) > origin - honest.panel.first_period, 100, 1)
+    altered = Trained(panel_of(cases * later, readings={"pm10": pm10 * later}))
+    one, other = (Rehearsal(own.panel, HORIZON, own.backtest, DEFAULT_RULES) for own in (honest, altered))
+    so_far = honest.backtest.origins <= origin
+
+    assert np.isfinite(one.chances[:, 1, :, so_far]).all()
+    np.testing.assert_array_equal(one.thresholds[:, :, so_far], other.thresholds[:, :, so_far])
+    np.testing.assert_array_equal(one.chances[..., so_far, :], other.chances[..., so_far, :])
+    np.testing.assert_array_equal(one.lessons(origin).weights, other.lessons(origin).weights)
+    assert one.lessons(origin).roc_cutoffs == other.lessons(origin).roc_cutoffs
+
+
+def test_raising_future_pm10_raises_the_probability():
+    cases, pm10 = pm10_driven(400)
+    trained = Trained(panel_of(cases, readings={"pm10": pm10}), forecaster="auto")
+    chances = [
+        trained.assess(
+            replace(trained.panel, readings={"pm10": Reading(np.r_[pm10, [level] * HORIZON][None])})
+        )["p75"].probability
+        for level in (50, 70, 100)
+    ]
+    assert (np.diff(chances, axis=0) > 0).all()
+    assert (chances[-1][:, 1:] > 0.5).all()
+
+
+def test_classifiers_use_a_reading_that_foretells_cases_and_not_one_that_does_not():
+    rain, noise = np.random.default_rng(1).normal(size=(2, 400))
+    cases = np.round(100 * np.exp(0.2 * np.convolve(rain, [0, 0, 0, 1, 1, 1])[:400]))
+    assert list(Trained(panel_of(cases, readings={"noise": noise, "rain": rain})).model.readings) == ["rain"]
+
+
+@pytest.mark.parametrize("exceedances", [0, 2])
+def test_with_few_past_exceedances_the_forecast_is_served_alone(exceedances):
+    cases = seasonal_cases(300)
+    cases[0, [50, 120][:exceedances]] = 900
+    [own] = Trained(panel_of(cases), [Rule("high", "count", 500)]).assess().values()
+    assert np.isnan([own.sources["svm"], own.sources["logistic"]]).all()
+    assert (own.probability == own.sources["forecast"]).all()
+
+
+def test_a_single_case_after_zeros_alerts_only_with_a_minimum_of_one():
+    trained = Trained(panel_of([0] * 200 + [1]), [*DEFAULT_RULES, Rule("any", "count", 0, minimum_count=1)])
+    assert [name for name, own in trained.assess().items() if own.triggered.any()] == ["any"]
+
+
+@pytest.mark.parametrize("frequency", ["daily", "weekly", "monthly", "yearly"])
+@pytest.mark.parametrize(
+    "cases",
+    [[3, 1, 4, 1, 5], [7] * 20, [0] * 100, [0] * 60 + [20] + [0] * 39, [5, np.nan, 9] * 30, [1e9, 0] * 40],
+)
+def test_any_history_gives_probabilities_and_a_record_that_is_json(frequency, cases):
+    trained = Trained(panel_of(cases, frequency))
+    json.dumps(trained.model.skill, allow_nan=False)
+    chance = trained.assess()["p75"].probability
+    assert ((chance > 0) & (chance < 1)).all()
+
+
+def test_a_backtest_with_no_origins_leaves_the_scores_null(trained):
+    backtest = run_backtest(Recipe("naive", HORIZON), trained.panel, [])
+    model = AlertModel.fit(trained.panel, HORIZON, backtest, DEFAULT_RULES)
+    assert model.skill["rules"]["p75"]["all"]["served"]["auc"] is None
+    assert (model.weights == PRIOR_WEIGHTS).all()
+
+
+def test_the_classifiers_take_little_room(trained):
+    assert len(pickle.dumps(trained.model.classifiers)) < 5_000
