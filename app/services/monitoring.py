@@ -6,7 +6,7 @@ from datetime import datetime
 from app.domain.errors import Busy
 from app.domain.periods import day_number
 from app.services.context import Context
-from app.storage import jobs, observations, registry, schema
+from app.storage import jobs, observations, registry, schema, webhooks
 from app.storage import series as series_store
 
 
@@ -30,6 +30,7 @@ def gauges(context: Context) -> list[Gauge]:
         counts, waiting = jobs.counts(connection), jobs.oldest_queued(connection)
         active, durations = registry.all_active(connection), jobs.latest_training_seconds(connection)
         newest, series = observations.newest_periods(connection), series_store.find(connection)
+        messages = {"pending": 0, "failed": 0, **webhooks.counts(connection)}
 
     def age(moment: datetime) -> float:
         return (now - moment).total_seconds()
@@ -42,6 +43,7 @@ def gauges(context: Context) -> list[Gauge]:
     model_ages = {model.group_id: age(model.created_at) for model in active}
     return [
         Gauge("jobs", "Jobs in each state.", "status", {"queued": 0, "running": 0, "failed": 0, **counts}),
+        Gauge("webhook_messages", "Webhook messages in each state.", "status", {**messages}),
         Gauge("queue_age_seconds", "How long the oldest queued job has waited.", "kind", waits),
         Gauge("training_seconds", "How long the latest training took.", "group", durations),
         Gauge("model_age_seconds", "Time since the active model was trained.", "group", model_ages),

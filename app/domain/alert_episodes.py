@@ -1,0 +1,59 @@
+"""When an alert opens, stays open and ends. It ends less readily than it opens, so that it does not flap."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["open", "acknowledged", "resolved", "withdrawn"]
+Basis = Literal["observed", "forecast", "silence"]
+Event = Literal["alert.opened", "alert.escalated", "alert.resolved", "alert.withdrawn"]
+
+HOLDING_SHARE = 0.6  # of the cut-off and the minimum count, to keep an alert open
+CALM_PERIODS = {"daily": 7, "weekly": 2, "monthly": 2, "yearly": 1}
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What the data and the forecast now say about one series and rule."""
+
+    origin: int  # the series' newest period
+    basis: Basis
+    raised: bool  # enough to open an alert
+    held: bool  # enough to keep one open
+    calm_periods: int  # newer periods that must pass, after it was last held, for it to resolve
+
+
+@dataclass(frozen=True)
+class Episode:
+    opened_origin: int
+    held_origin: int
+    doubted: bool  # a batch that came before it was undone, or its rule was changed
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Status
+    reason: str
+
+
+UNSUPPORTED = Ending("withdrawn", "A batch behind it was undone, or its rule was changed.")
+CORRECTED = Ending("withdrawn", "Corrected data or a newer model no longer support it.")
+RULE_GONE = Ending("withdrawn", "Its rule was deleted, or no longer covers the series.")
+SUBSIDED = Ending("resolved", "Cases are under the threshold, and are forecast to stay there.")
+FEED_BACK = Ending("resolved", "The feed is reporting again.")
+
+
+def ending(episode: Episode, signal: Signal | None) -> Ending | None:
+    """None while the episode goes on. No signal is no news, which is not good news."""
+    if signal is None:
+        return UNSUPPORTED if episode.doubted else None
+    if signal.raised:
+        return None
+    if signal.basis == "silence":
+        return FEED_BACK
+    if episode.doubted or signal.origin < episode.opened_origin:
+        return UNSUPPORTED
+    if signal.held:
+        return None
+    if signal.origin == episode.opened_origin:
+        return CORRECTED
+    return SUBSIDED if signal.origin - episode.held_origin >= signal.calm_periods else None

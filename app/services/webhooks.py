@@ -1,0 +1,86 @@
+"""Setting webhooks, and queueing their messages."""
+
+import base64
+import secrets
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+import orjson
+from sqlalchemy import Connection
+
+from app.domain.alert_episodes import Event
+from app.domain.errors import InvalidInput, NotFound, quoted
+from app.services import audit
+from app.services.alerts import described
+from app.services.context import Context
+from app.services.webhook_targets import checked_target
+from app.storage import records, webhooks
+from app.storage import series as series_store
+from app.storage.records import Record
+
+MAX_WEBHOOKS = 50
+SECRET_PREFIX = "whsec_"
+TEST_EVENT = "webhook.test"
+
+
+def create(context: Context, url: str, events: Sequence[Event], group: str | None) -> Record:
+    target = checked_target(url, context.settings.webhook_allowed_networks)
+    secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+    with context.db.writing() as connection:
+        if len(webhooks.everyone(connection)) >= MAX_WEBHOOKS:
+            raise InvalidInput(f"There can be {MAX_WEBHOOKS} webhooks. Delete one first.")
+        if group is not None:
+            series_store.of_group(connection, group)
+        fields = {"url": url, "secret": secret, "events": list(dict.fromkeys(events)), "group": group}
+        webhook = records.add(connection, webhooks.table, id=str(uuid4()), created_at=context.now(), **fields)
+        audit.log(
+            context, connection, "webhook.create", webhook.id, host=target.url.host
+        )  # a path may be secret
+        return webhook
+
+
+def get(connection: Connection, webhook_id: str) -> Record:
+    if (webhook := records.first(connection, webhooks.table, id=webhook_id)) is None:
+        raise NotFound(f"There is no webhook {quoted(webhook_id)}. GET /webhooks lists those that exist.")
+    return webhook
+
+
+def delete(context: Context, webhook_id: str) -> None:
+    with context.db.writing() as connection:
+        connection.execute(webhooks.table.delete().filter_by(id=get(connection, webhook_id).id))
+        audit.log(context, connection, "webhook.delete", webhook_id)
+
+
+def queue_test(context: Context, webhook_id: str) -> Record:
+    with context.db.writing() as connection:
+        message = _message(get(connection, webhook_id), TEST_EVENT, None, context.now())
+        return records.add(connection, webhooks.deliveries, **message)
+
+
+def announce(connection: Connection, news: Sequence[tuple[Event, Record]], now: datetime) -> None:
+    """Call it in the transaction that changes the alerts, so that neither is stored without the other."""
+    messages = [
+        _message(webhook, event, alert, now)
+        for webhook in webhooks.everyone(connection)
+        for event, alert in news
+        if event in webhook.events and webhook.group in (None, alert.group)
+    ]
+    if messages:
+        connection.execute(webhooks.deliveries.insert(), messages)
+
+
+def _message(webhook: Record, event: str, alert: Record | None, now: datetime) -> dict[str, Any]:
+    body = {"type": event, "timestamp": now, "data": described(alert) if alert else {"webhook": webhook.id}}
+    return {
+        "id": f"msg_{uuid4().hex}",
+        "webhook": webhook.id,
+        "alert": alert and alert.id,
+        "event": event,
+        "body": orjson.dumps(body, option=orjson.OPT_UTC_Z).decode(),
+        "status": "pending",
+        "attempts": [],
+        "created_at": now,
+        "next_attempt_at": now,
+    }

@@ -1,0 +1,77 @@
+"""Webhooks, and their messages: at once the queue and the delivery log."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ForeignKey
+
+from app.storage import alerts, records, tables
+from app.storage.records import Record
+from app.storage.tables import Moment
+
+table = sa.Table(
+    "webhooks",
+    tables.metadata,
+    Column("key", sa.Integer, primary_key=True),
+    Column("id", sa.Text, nullable=False, unique=True),
+    Column("url", sa.Text, nullable=False),
+    Column("secret", sa.Text, nullable=False),  # signing needs it whole, so it cannot be hashed
+    Column("events", sa.JSON, nullable=False),
+    Column("group", sa.Text),
+    Column("created_at", Moment, nullable=False),
+)
+
+deliveries = sa.Table(
+    "webhook_deliveries",
+    tables.metadata,
+    Column("key", sa.Integer, primary_key=True),
+    Column("id", sa.Text, nullable=False, unique=True),
+    Column("webhook", sa.Text, ForeignKey(table.c.id, ondelete="CASCADE"), nullable=False),
+    Column("alert", sa.Text, ForeignKey(alerts.table.c.id, ondelete="CASCADE"), index=True),
+    Column("event", sa.Text, nullable=False),
+    Column("body", sa.Text, nullable=False),
+    Column("status", sa.Text, nullable=False),
+    Column("attempts", sa.JSON, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("next_attempt_at", Moment, index=True),  # null once it is delivered or given up
+    sa.Index(None, "webhook", "next_attempt_at"),
+)
+
+
+def everyone(connection: sa.Connection) -> list[Record]:
+    return list(connection.execute(table.select()))
+
+
+def with_due_messages(connection: sa.Connection, now: datetime) -> list[Record]:
+    return list(connection.execute(table.select().where(_due(now).filter_by(webhook=table.c.id).exists())))
+
+
+def claim(connection: sa.Connection, webhook: str, now: datetime, until: datetime) -> Record | None:
+    """Takes the next due message. Should its sender die, it falls due again at `until`."""
+    query = _due(now).filter_by(webhook=webhook).order_by(deliveries.c.next_attempt_at).limit(1)
+    message = connection.execute(query).first()
+    return message and records.update(connection, deliveries, message.id, next_attempt_at=until)
+
+
+def _due(now: datetime) -> sa.Select[*tuple[object, ...]]:
+    """A message waits for earlier ones about its alert, so that 'resolved' never comes before 'opened'."""
+    own, earlier = deliveries.c, deliveries.alias().c
+    waits = sa.exists().where(
+        earlier.alert == own.alert,
+        earlier.webhook == own.webhook,
+        earlier.key < own.key,
+        earlier.status == "pending",
+    )
+    return deliveries.select().where(own.next_attempt_at <= now, ~waits)
+
+
+def counts(connection: sa.Connection) -> dict[str, int]:
+    """Messages by status."""
+    query = sa.select(deliveries.c.status, sa.func.count().label("messages")).group_by(deliveries.c.status)
+    return {row.status: row.messages for row in connection.execute(query)}
+
+
+def delete_finished_before(connection: sa.Connection, moment: datetime) -> None:
+    connection.execute(
+        deliveries.delete().where(deliveries.c.status != "pending", deliveries.c.created_at < moment)
+    )

@@ -1,0 +1,172 @@
+"""An alert's life, one evaluation at a time. With no model, the median is the last count."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pandas as pd
+import pytest
+
+from app.domain.alert_rules import DEFAULT_RULES, Rule
+from app.domain.errors import Conflict
+from app.services import (
+    alert_evaluation,
+    alert_findings,
+    alert_rules,
+    alerts,
+    batches,
+    observation_feed,
+    series,
+)
+from app.services.alert_evaluation import evaluate
+from app.storage import records, webhooks
+from app.storage.alerts import table
+from tests.service import dated
+
+RULE = Rule("busy", "count", 100)
+HISTORY = [60, 66, 58, 63, 70, 64] * 6
+
+
+class Feed:
+    def __init__(self, context, history=HISTORY, rule=RULE):
+        self.context, self.length = context, 0
+        series.put(context, "flu", {"frequency": "weekly"})
+        alert_rules.create(context, rule)
+        with context.db.writing() as connection:  # never sent to: there is no worker
+            events = [f"alert.{name}" for name in ("opened", "escalated", "resolved", "withdrawn")]
+            hook = {"id": "hook", "url": "", "secret": "", "events": events, "created_at": context.now()}
+            records.add(connection, webhooks.table, **hook)
+        self.post(*history)
+
+    def post(self, *cases, revising=0):
+        rows = dated([0] * (self.length - revising) + list(cases))
+        self.length = len(rows)
+        reply = observation_feed.post(
+            self.context, pd.DataFrame(rows[-len(cases) :]).assign(series="flu"), None
+        )
+        evaluate(self.context, "flu")
+        return reply["batch"]
+
+    def undo(self, batch):
+        batches.undo(self.context, batch)
+        evaluate(self.context, "flu")
+
+    def alerts(self, rule="busy"):
+        with self.context.db.reading() as connection:
+            return records.newest(connection, table, 100, rule=rule)[::-1]
+
+    def statuses(self, rule="busy"):
+        return [alert.status for alert in self.alerts(rule)]
+
+    def events(self, rule="busy"):
+        ids = [alert.id for alert in self.alerts(rule)]
+        with self.context.db.reading() as connection:
+            messages = records.newest(connection, webhooks.deliveries, 1000)[::-1]
+        return [message.event.removeprefix("alert.") for message in messages if message.alert in ids]
+
+
+@pytest.fixture
+def feed(context):
+    return Feed(context)
+
+
+def test_cases_that_hover_around_the_threshold_make_one_episode(feed):
+    for cases in (105, 97, 104, 70, 103, 99, 98, 98, 106):
+        feed.post(cases)
+    assert (feed.statuses(), feed.events()) == (["open"], ["opened"])
+
+    feed.post(50)
+    assert feed.statuses() == ["open"]
+    feed.post(50)
+    feed.post(120)
+    assert (feed.statuses(), feed.events()) == (["resolved", "open"], ["opened", "resolved", "opened"])
+
+
+def test_a_forecast_alert_says_once_when_cases_pass_the_threshold(context):
+    feed = Feed(context, rule=replace(RULE, cutoff=0.25))
+    feed.post(98)
+    [alert] = feed.alerts()
+    assert alert.basis == "forecast"
+    assert alert.evidence["point"]["probability"] >= 0.25
+    alerts.acknowledge(context, alert.id, None)
+
+    for cases in (110, 98, 110):
+        feed.post(cases)
+    [alert] = feed.alerts()
+    assert (alert.basis, alert.status, feed.events()) == ("observed", "acknowledged", ["opened", "escalated"])
+    assert (alert.opening_evidence["last_cases"], alert.evidence["last_cases"]) == (98, 110)
+
+
+def test_a_corrected_count_withdraws_its_alert(feed):
+    feed.post(640)
+    feed.post(24, revising=1)
+    assert feed.events() == ["opened", "withdrawn"]
+    with pytest.raises(Conflict):
+        alerts.acknowledge(feed.context, feed.alerts()[0].id, None)
+
+
+def test_an_undone_batch_leaves_an_alert_that_stands_without_it(feed):
+    feed.post(150)
+    feed.undo(feed.post(1500))
+    assert feed.events() == ["opened"]
+    assert feed.alerts()[0].evidence["last_cases"] == 150
+
+
+@pytest.mark.parametrize("changed", [None, replace(RULE, value=110), replace(RULE, label=("no", "such"))])
+def test_deleting_or_raising_a_rule_withdraws_its_alert(feed, changed):
+    feed.post(105)
+    feed.post(102)
+    alert_rules.change(feed.context, changed) if changed else alert_rules.delete(feed.context, RULE.name)
+    evaluate(feed.context, "flu")
+    assert feed.events() == ["opened", "withdrawn"]
+
+
+def test_p50_is_listed_but_notifies_only_when_asked_to(context):
+    feed = Feed(context, [*HISTORY, 90])
+    assert (feed.statuses("p50"), feed.events("p50"), feed.events("p75")) == (["open"], [], ["opened"])
+    alert_rules.change(context, replace(DEFAULT_RULES[0], notify=True))
+    evaluate(context, "flu")
+    assert feed.events("p50") == ["opened"]
+
+
+def test_a_series_too_short_to_forecast_can_pass_a_fixed_threshold(context):
+    feed = Feed(context, [20, 150])
+    assert [(alert.basis, alert.evidence["model"]) for alert in feed.alerts()] == [("observed", None)]
+    assert feed.alerts("p75") == []
+
+
+def test_a_feed_goes_quiet_with_time_alone_and_its_alerts_stay_open(feed):
+    feed.post(150)
+    assert feed.alerts("quiet_feed") == []
+    feed.context.shift = timedelta(weeks=4)
+    evaluate(feed.context, "flu")
+    assert (feed.statuses(), feed.events("quiet_feed")) == (["open"], ["opened"])
+    feed.post(150)
+    assert feed.events("quiet_feed") == ["opened", "resolved"]
+
+
+def test_an_alert_follows_its_series_to_another_group(feed):
+    feed.post(150)
+    series.put(feed.context, "flu", {"group": "north"})
+    evaluate(feed.context, "north")
+    assert ([alert.group for alert in feed.alerts()], feed.events()) == (["north"], ["opened"])
+
+
+def test_two_workers_that_evaluate_at_once_open_one_alert(feed, monkeypatch):
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        evaluate(feed.context, "flu")
+        return alert_findings.findings(*arguments)
+
+    monkeypatch.setattr(alert_findings, "findings", overtaken)
+    feed.post(150)
+    assert feed.events() == ["opened"]
+
+
+def test_an_alert_is_not_stored_without_its_message(feed, monkeypatch):
+    monkeypatch.setattr(alert_evaluation.webhooks, "announce", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        feed.post(150)
+    assert feed.alerts() == []
+    monkeypatch.undo()
+    evaluate(feed.context, "flu")
+    assert feed.events() == ["opened"]
