@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from app.domain.tidy import Forecast
@@ -16,6 +16,7 @@ _SHOWN_PERIODS = {"daily": 120, "weekly": 78, "monthly": 60, "yearly": 40}
 _BLUE = "#0072b2"
 
 
+@rc_context({"date.converter": "concise"})
 def draw(panel: Panel, forecasts: Sequence[Forecast], path: Path) -> list[str]:
     """Returns warnings."""
     shown = forecasts[:_MOST_CHARTS]
@@ -49,6 +50,5 @@ def _draw_one(axes: Axes, panel: Panel, forecast: Forecast) -> None:
     axes.set_title(forecast["series"], loc="left", parse_math=False)
     axes.set_ylabel(f"{'Cases' if forecast['measure'] == 'count' else 'Rate'} a {panel.calendar.unit}")
     axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)

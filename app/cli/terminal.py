@@ -47,7 +47,7 @@ def print_json(content: object) -> None:
 def print_account(file: Path, account: dict[str, Any]) -> None:
     """How a file was read."""
     columns = "; ".join(
-        f"{role} from {', '.join(names[:8])}" for role, names in account["used_columns"].items()
+        f"{role} from {_listed(names)}" for role, names in account["used_columns"].items()
     )
     span = f"{account['rows']:,} rows, {account['first_date']} to {account['last_date']}"
     _messages.print(f"Read {file.name}: {span} ({columns}).", style="dim")
@@ -91,6 +91,10 @@ def _table(first: str, *others: str) -> Table:
     for heading in others:
         table.add_column(heading, justify="right", overflow="fold")
     return table
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 8 else f"{', '.join(names[:6])} and {len(names) - 6} more"
 
 
 def _number(value: float | None) -> str:

@@ -1,0 +1,79 @@
+"""The commands that need no server."""
+
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.service import CASECAST, dated
+from tests.simulated import pm10_driven
+
+CASES, PM10 = pm10_driven(157)
+
+
+@pytest.fixture
+def casecast(tmp_path):
+    """Runs in a folder with cases.csv, and air.csv, which goes a week further."""
+    (tmp_path / "cases.csv").write_text(lines("Week;Cases", "{date};{cases:.0f}", CASES[:-1]))
+    (tmp_path / "air.csv").write_text(lines("date,PM10", "{date},{cases}", [*PM10[:-1], 120]))
+
+    def run(*arguments, code=0):
+        result = subprocess.run([CASECAST, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert (result.returncode, "Traceback" in result.stderr) == (code, False), result.stderr
+        return result
+
+    return run
+
+
+def lines(header, pattern, values):
+    return "\n".join([header, *(pattern.format(**row) for row in dated(values))])
+
+
+def test_a_file_gives_what_the_service_gives_as_a_table_json_csv_and_a_chart(casecast, sqlite_api, tmp_path):
+    served = sqlite_api.ok("POST", "/forecast", {"frequency": "weekly", "history": dated(CASES[:-1])})
+    printed = casecast("forecast", "cases.csv", "--json", "--output", "out.csv", "--plot", "out.png")
+    assert json.loads(printed.stdout)["rows"][0]["points"] == served["points"]
+    written = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert [float(row["median"]) for row in written] == [point["median"] for point in served["points"]]
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+    table = casecast("forecast", "cases.csv", "--plot", "out.svg").stdout
+    assert table.splitlines()[4].split()[:2] == ["2023-01-01", f"{served['points'][0]['median']:.0f}"]
+    assert "<svg" in (tmp_path / "out.svg").read_text()
+    assert not list(tmp_path.glob("*.db"))
+
+
+def test_a_file_of_readings_moves_the_forecast(casecast):
+    forecast = json.loads(casecast("forecast", "cases.csv", "--readings", "air.csv", "--json").stdout)["rows"][0]
+    assert forecast["readings_used"] == ["pm10"]
+    assert forecast["points"][0]["median"] > 1.3 * CASES.mean()
+
+
+def test_a_backtest_sets_forecasters_beside_naive(casecast, tmp_path):
+    result = casecast("backtest", "cases.csv", "--forecaster", "seasonal_naive", "--output", "out.csv")
+    rows = {line.split()[0]: line.split() for line in result.stdout.splitlines()[2:]}
+    assert (rows.keys(), rows["naive"][2]) == ({"naive", "seasonal_naive"}, "1")
+    predictions = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    assert sum(bool(row["observed"]) for row in predictions) == 2 * int(rows["naive"][-1])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["missing.csv"], 2, "does not exist"),
+        (["cases.csv", "--output", "cases.csv"], 2, "overwrite"),
+        (["cases.csv", "--plot", "out.gif"], 2, ".png"),
+        (["cases.csv", "--output", "no/folder.csv", "--forecaster", "naive"], 1, "No such file"),
+        (["cases.csv", "--forecaster", "oracle"], 1, "Choose from"),
+        (["cases.csv", "--read", "cases_column=deaths"], 1, "deaths"),
+        (["cases.csv", "--read", "colour=red"], 1, "no option 'colour'"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_an_exit_code(casecast, arguments, code, cause):
+    assert cause in casecast("forecast", *arguments, code=code).stderr
+
+
+def test_help_loads_no_numerical_library():
+    check = "import sys, app.cli.main; sys.exit('numpy' in sys.modules or 'httpx' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -1,0 +1,23 @@
+from tests.postgres import free_port
+from tests.service import ADMIN_KEY, dated, unique
+
+
+def test_push_and_train_report_what_happened_and_exit_by_it(sqlite_api, tmp_path):
+    def run(*arguments, url=sqlite_api.base_url):
+        result = sqlite_api.deployment.run(*arguments, url=url, key=ADMIN_KEY)
+        assert "Traceback" not in result.stderr
+        return result.returncode, result.stdout + result.stderr
+
+    series, file = unique(), tmp_path / "cases.csv"
+    file.write_text("date,cases\n" + "".join("{date},{cases}\n".format(**row) for row in dated(range(30))))
+    code, said = run("push", file, "--series", series, "--create", "--dry-run")
+    assert (code, "Nothing was stored. It would be 30 new" in said) == (0, True)
+    code, said = run("train", series)
+    assert (code, "no group" in said) == (1, True)
+    assert run("push", file, "--series", series, "--create")[0] == 0
+    assert sqlite_api.cases(series) == list(range(30))
+    code, said = run("train", series, "--forecaster", "arima", "--option", "order=[1,0,0]")
+    assert (code, "Version 1 is trained, and active" in said) == (0, True)
+    assert sqlite_api.ok("GET", "/models", group=series)["rows"][0]["recipe"]["options"] == {"order": [1, 0, 0]}
+    code, said = run("train", series, url=f"http://127.0.0.1:{free_port()}")
+    assert (code, "No answer from" in said) == (3, True)
