@@ -72,13 +72,13 @@ def _table(columns: Columns) -> Floats:
     return np.nan_to_num(np.column_stack(list(columns.values())), copy=False)
 
 
-def past_tasks(logs: Floats, horizon: int, most: int) -> Tasks:
+def past_tasks(logs: Floats, horizon: int, most: int, draw: int = 0) -> Tasks:
     """Forecasts whose outcome is known: all of them, or a sample of about `most`."""
     reported = np.isfinite(logs)
     origins = reported & (reported.cumsum(axis=1) >= _WARM_UP)
     steps = range(1, min(horizon, logs.shape[1] - 1) + 1)
     share = most / max(sum((origins[:, :-step] & reported[:, step:]).sum() for step in steps), 1)
-    random, parts = np.random.default_rng(SEED), [np.zeros((3, 0), np.int64)]
+    random, parts = np.random.default_rng(SEED + draw), [np.zeros((3, 0), np.int64)]
     for step in steps:
         row, column = np.nonzero(origins[:, :-step] & reported[:, step:])
         parts.append(np.stack([row, column, np.full(len(row), step)])[:, random.random(len(row)) < share])

@@ -38,7 +38,8 @@ class Exposure:
 
     @staticmethod
     def reach(panel: Panel, horizon: int) -> range:
-        return range(-USUAL_DELAY[panel.calendar.frequency], horizon + 1)
+        frequency = panel.calendar.frequency
+        return range(1 - _LAG_EDGES[frequency][-1] - USUAL_DELAY[frequency], horizon + 1)
 
 
 def learn_exposures(panel: Panel, names: list[str], mistakes: Mistakes) -> tuple[list[Exposure], Floats]:
@@ -66,7 +67,7 @@ def _departures(outlook: ReadingOutlook, panel: Panel, tasks: Tasks, known_to: I
     columns = np.vstack([tasks.target - np.arange(edges[-1])[:, None], tasks.column, tasks.column - 1]).clip(
         0
     )
-    values, _ = outlook.expected(panel, tasks.row, columns, tasks.column, known_to)
+    values, _ = outlook.expected(panel, tasks.row, columns, np.minimum(columns, tasks.column), known_to)
     normals = outlook.normals @ seasonal_terms(panel.first_days(int(tasks.step.max()))).T
     departures = _WIDEST * np.tanh((values - normals[tasks.row, columns]) / (_WIDEST * outlook.spread + 1e-9))
     return (np.add.reduceat(departures, edges) / np.diff(edges, append=len(columns))[:, None]).T

@@ -42,15 +42,16 @@ def describe(history: History, tasks: Tasks) -> Features:
 
 def _own_movement(history: History, tasks: Tasks) -> Columns:
     at = tasks.row, tasks.column
-    level = history.level[at]
-    means = {
-        f"mean_{span:g}": mean[at] - level
-        for span, mean in zip(history.half_lives, history.means, strict=True)
-    }
-    chance = np.exp(-history.means[1][at] / 2)  # the share of a count that is Poisson noise
+    level, spans = history.level[at], history.half_lives
+    means = {f"mean_{span:g}": mean[at] - level for span, mean in zip(spans, history.means, strict=True)}
+    recent = history.last[tasks.row, (tasks.column - np.arange(7)[:, None]).clip(0)]
     return {
         **means,
-        **{f"{name}_if_small": means[name] * chance for name in list(means)[:3]},
+        **{f"{name}_if_small": mean * history.chance[at] for name, mean in means.items()},
+        **{f"mean_count_{span:g}": history.mean_count(span)[at] - level for span in (spans[1], *spans[3:])},
+        "median_3": np.median(recent[:3], axis=0) - level,
+        "median_7": np.median(recent, axis=0) - level,
+        "smallness": history.chance[at],
         "year_mean": history.year_mean[at] - level,
         "last_change": history.last[at] - level if history.daily else history.change[at],
     }
@@ -82,6 +83,7 @@ def _own_season(history: History, tasks: Tasks, seasons: Seasons, smoothed: Smoo
         "season_now": effect + history.year_mean[at] - level,
         "season_at_target": seasons.effect_at_target + history.year_mean[at] - level,
         "season_change": seasons.effect_at_target - effect,
+        "season_change_if_small": (seasons.effect_at_target - effect) * history.chance[at],
         "yearly_drift": drift[at] * np.minimum(tasks.step / year, 3),
     }
 
@@ -119,8 +121,6 @@ def _context(history: History, tasks: Tasks) -> Columns:
     peak = maximum_filter1d(np.nan_to_num(history.means[0]), window, origin=window // 2, mode="nearest")
     return {
         "step": tasks.step.astype(float),
-        "level": history.level[at],
-        "noise": history.noise[at],
         "change_before_last": history.change[tasks.row, (tasks.column - 1).clip(0)],
         "below_peak": peak[at] - history.level[at],
     }

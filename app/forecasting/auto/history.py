@@ -50,6 +50,7 @@ class History:
         self.change = self.last - lagged(self.last, 1)
         self.means = [exponential_mean(self.adjusted, half_life) for half_life in self.half_lives]
         self.level = self.means[1] if self.daily else self.last
+        self.chance = np.exp(-self.means[1] / 2)  # the share of a count that is Poisson noise
         self.noise = usual_change(self.adjusted, self.half_lives[3])
         self.recent_noise = usual_change(self.adjusted, self.half_lives[1])
         self.year_mean = rolling_mean(self.adjusted, panel.calendar.year)
@@ -61,6 +62,10 @@ class History:
         same_weekday = tasks.column - (-tasks.step % 7)
         weekday = np.where(same_weekday >= 0, self.weekday[tasks.row, same_weekday.clip(0)], 0)
         return self.level[tasks.row, tasks.column] + weekday
+
+    def mean_count(self, half_life: float) -> Floats:
+        """The log of the mean, which an outbreak moves more than the mean of the logs."""
+        return np.log(exponential_mean(np.exp(self.adjusted), half_life))
 
     def _weekday_effects(self) -> Floats:
         """Each day's usual departure from its week, shrunk to nothing where chance could explain it."""

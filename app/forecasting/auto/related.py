@@ -1,7 +1,6 @@
 """Other groups' history, made to look like the group's own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,28 +9,34 @@ from app.forecasting.auto.examples import Examples, past_tasks, tabulate
 from app.forecasting.auto.history import History
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
-from app.forecasting.windows import known_mean
+from app.forecasting.windows import exponential_mean, known_mean
 
-_MOST_EXAMPLES = 25_000
-_WEIGHT = 0.7
+_MOST_EXAMPLES = 30_000
+_ENLARGEMENTS = (1, 1.5)  # the next outbreak may be larger than any the group has had
 
 
 def related_examples(own_logs: Floats, related: Sequence[Panel], horizon: int) -> Examples | None:
     parts = []
-    for panel in related:
-        logs = _matched(LogScale.of(panel).to_logs(panel.cases), own_logs)
-        tasks = past_tasks(logs, horizon, _MOST_EXAMPLES // len(related))
-        if len(tasks.step):
-            parts.append(tabulate(History(panel, logs, 0), tasks)[0])
-    if not parts:
-        return None
-    examples = parts[0].joined(*parts[1:])
-    return replace(examples, weight=np.full(len(examples), _WEIGHT))
+    for panel in (panel for panel in related if panel.points.any()):
+        for enlargement in _ENLARGEMENTS:
+            logs = _matched(panel, own_logs, enlargement)
+            tasks = past_tasks(
+                logs, horizon, _MOST_EXAMPLES // len(related) // len(_ENLARGEMENTS), len(parts)
+            )
+            if len(tasks.step):
+                parts.append(tabulate(History(panel, logs, 0), tasks)[0])
+    return parts[0].joined(*parts[1:]) if parts else None
 
 
-def _matched(logs: Floats, own: Floats) -> Floats:
+def _matched(panel: Panel, own: Floats, enlargement: float) -> Floats:
     """A broader signal, such as visits beside admissions, is larger and swings less. This undoes both."""
-    centres, own_centres = known_mean(logs, axis=1), known_mean(own, axis=1)
-    swing, own_swing = np.nanmean(np.abs(logs - centres)), np.nanmean(np.abs(own - own_centres))
-    stretch = np.clip((own_swing + 0.01) / (swing + 0.01), 0.5, 2)
-    return ((logs - centres) * stretch + centres - np.nanmean(centres) + np.nanmean(own_centres)).clip(0)
+    logs, year = LogScale.of(panel).to_logs(panel.cases), panel.calendar.year
+    centres = known_mean(logs, axis=1)
+    stretch = enlargement * np.clip(_peak_height(own, year) / _peak_height(logs, year), 0.5, 2)
+    return ((logs - centres) * stretch + centres - np.nanmean(centres) + np.nanmean(own)).clip(0)
+
+
+def _peak_height(logs: Floats, year: int) -> float:
+    """How far the typical series' peaks stand above the year before them."""
+    heights = exponential_mean(logs, max(year / 35, 1)) - exponential_mean(logs, max(year, 4))
+    return max(float(np.median(np.nanquantile(heights[np.isfinite(logs).any(axis=1)], 0.97, axis=1))), 0.01)

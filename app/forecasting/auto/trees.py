@@ -7,6 +7,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from app.domain.arrays import Floats
 from app.forecasting.auto.examples import Examples
+from app.forecasting.auto.ridge import robust_ridge
 from app.forecasting.forecaster import SEED
 
 
@@ -24,29 +25,33 @@ class SeasonalTrees:
     @staticmethod
     def _inputs(examples: Examples) -> Floats:
         changes = np.hstack([examples.movement, examples.season]) / examples.size[:, None]
-        return np.hstack([changes, examples.holidays, examples.context])
+        return np.hstack(
+            [changes, examples.holidays, examples.context, np.column_stack([examples.base, examples.noise])]
+        )
 
 
 class RelatedTrees:
-    """Learns how outbreaks rise and fall from related history too. It ignores a series' own earlier years."""
+    """How outbreaks rose and fell in related history. It never sees the group's own outcomes."""
 
     def __init__(self, related: Examples) -> None:
-        self._related: Examples | None = related
+        # Trees cannot extrapolate, so they start from a line, which can follow a steeper rise than any seen.
+        trend = self._trend(related)
+        self._slopes = robust_ridge(trend, related.change, related.weight, np.full(trend.shape[1], 5.0))
+        self._trees = _boosted(self._inputs(related), related.change - trend @ self._slopes, related.weight)
 
     def fit(self, examples: Examples) -> Self:
-        both = examples.joined(self._related) if self._related else examples
-        self._trees = _boosted(self._inputs(both), both.change, both.weight)
         return self
 
     def predict(self, examples: Examples) -> Floats:
-        return self._trees.predict(self._inputs(examples))
+        return self._trend(examples) @ self._slopes + self._trees.predict(self._inputs(examples))
 
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_related": None}  # training data has no place in a model's file
+    @staticmethod
+    def _trend(examples: Examples) -> Floats:
+        return np.column_stack([np.ones(len(examples)), examples.movement]) * examples.step[:, None] ** 0.7
 
     @staticmethod
     def _inputs(examples: Examples) -> Floats:
-        return np.hstack([examples.movement, examples.holidays, examples.context])
+        return np.hstack([examples.movement, examples.context])
 
 
 def _boosted(inputs: Floats, outcome: Floats, weights: Floats) -> HistGradientBoostingRegressor:
@@ -57,7 +62,7 @@ def _boosted(inputs: Floats, outcome: Floats, weights: Floats) -> HistGradientBo
         learning_rate=0.07,
         max_iter=80,
         max_leaf_nodes=int(np.clip(len(outcome) // 1000, 6, 24)),
-        min_samples_leaf=40,
+        min_samples_leaf=int(np.clip(len(outcome) // 50, 40, 150)),
         max_features=0.25,
         max_bins=63,
         early_stopping=False,
