@@ -27,21 +27,17 @@ def count_reports(
             f"These cases would fill {len(periods) * len(series):,} periods, and the limit is "
             f"{MAX_CASE_PERIODS:,}. Use a coarser series, or leave out by_district."
         )
-    cases = history.versions.assign(series=whole, period=calendar.periods(history.versions["day"]))
-    placed = cases[cases["district"].isin(districts)]
-    cases = pd.concat([cases, placed.assign(series=placed["district"].map(districts).astype(np.int64))])
     every = periods.reset_index().merge(pd.Series(series, name="series"), how="cross")
-    moments = (
-        (cases, "start", 1),
-        (cases, "end", -1),
-        (every[every["opened"] < every["closed"]], "opened", 0),
-        (every, "closed", 0),
-    )
+    opened, closed = every[every["opened"] < every["closed"]], every[every["closed"] != NEVER]
+    steps = _steps(history, calendar)
+    placed = steps[steps["district"].isin(districts)]
     events = pd.concat(
-        rows.loc[rows[moment] != NEVER, [*PERIOD, moment]]
-        .rename(columns={moment: "reported"})
-        .assign(cases=step)
-        for rows, moment, step in moments
+        [
+            steps.drop(columns="district").assign(series=whole),
+            placed.drop(columns="district").assign(series=placed["district"].map(districts).astype(np.int64)),
+            opened[PERIOD].assign(reported=opened["opened"], cases=0),
+            closed[PERIOD].assign(reported=closed["closed"], cases=0),
+        ]
     )
     totals = events.groupby([*PERIOD, "reported"])["cases"].sum().groupby(PERIOD).cumsum().astype(float)
     table = totals.reset_index().join(periods[["closed", "timed"]], on="period")
@@ -49,6 +45,18 @@ def count_reports(
         complete=table["reported"] >= table.pop("closed"), day=WHOLE_PERIOD, part=False, batch=NO_BATCH
     )
     return table[starts_run(table, [*PERIOD, "cases", "complete"])]
+
+
+def _steps(history: CaseHistory, calendar: Calendar) -> pd.DataFrame:
+    """By how much the cases of a district and period rose or fell, and when."""
+    cases = history.versions[["district", "start", "end"]].assign(
+        period=calendar.periods(history.versions["day"])
+    )
+    rises = cases.groupby(["district", "period", "start"]).size()
+    falls = cases[cases["end"] != NEVER].groupby(["district", "period", "end"]).size()
+    return (
+        pd.concat([rises, -falls]).rename_axis(["district", "period", "reported"]).reset_index(name="cases")
+    )
 
 
 def covered_days(lists: list[CaseList]) -> Ints:

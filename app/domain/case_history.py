@@ -33,6 +33,8 @@ NO_ID = 0
 UNKNOWN = -1
 NEVER = np.iinfo(np.int64).max
 SEXES = ("female", "male", "other")
+# A history can have millions of rows, and is copied as it is sorted.
+NARROW_TYPES = {"day": "i4", "reported_day": "i4", "sex": "i1", "occupation": "i2", "district": "i2"}
 
 Label = Literal["occupation", "district"]
 
@@ -80,7 +82,10 @@ class CaseHistory:
         start, end = _merge_by_id(rows, np.array([own.posted for own in self.lists], np.int64)[lists])
         self._replace_spans(rows, lists, start, end)
         labels = {name: self._label_codes(name, rows, lists) for name in ("occupation", "district")}
-        return rows.assign(start=start, end=end, **labels)[~rows["withdrawn"] & (start < end)]
+        stood = ~rows["withdrawn"] & (start < end)
+        return rows.drop(columns=["batch", "reported_day", "withdrawn"]).assign(
+            start=start, end=end, **labels
+        )[stood]
 
     @property
     def current(self) -> pd.DataFrame:
@@ -109,7 +114,7 @@ class CaseHistory:
             for own in self.lists
         ]
         offsets = np.cumsum([0, *map(len, own)])
-        return np.array([code for codes in own for code in codes], np.int64)[offsets[lists] + rows[name] + 1]
+        return np.array([code for codes in own for code in codes], np.int32)[offsets[lists] + rows[name] + 1]
 
 
 def _merge_by_id(rows: pd.DataFrame, posted: Ints) -> tuple[Ints, Ints]:

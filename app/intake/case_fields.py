@@ -15,7 +15,7 @@ _SEX_WORDS = {
     "other": "o other x d divers intersex non-binary nonbinary",
 }
 _SEXES = {word: SEXES.index(sex) for sex, words in _SEX_WORDS.items() for word in words.split()}
-_AGE = re.compile(r"(?:>=? ?)?(-?\d{1,9}(?:[.,]\d+)?) ?\+? ?([^\W\d]*)\.?(?: old)?")
+_AGE = re.compile(r"(?:>=? ?)?(-?\d{1,9}(?:[.,]\d+)?(?:e[-+]\d\d?)?) ?\+? ?([^\W\d]*)\.?(?: old)?")
 _AGE_UNITS = {
     1: "y yr yrs year years a ano anos an ans j jahre 岁 歳",
     12: "m mo mos month months mes meses mois monate 月 个月",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from app.domain.arrays import Ints
-from app.domain.case_history import NO_ID, UNKNOWN
+from app.domain.case_history import NARROW_TYPES, NO_ID, UNKNOWN
 from app.domain.errors import InvalidInput, Notice, TooLarge
 from app.domain.limits import MAX_CASE_LABELS, MAX_CASE_LIST_YEARS
 from app.domain.moments import microseconds, parse_moment
@@ -77,7 +77,7 @@ def check_cases(
         "occupation": occupation,
         "district": district,
     }
-    rows = _without_repeats(pd.DataFrame(columns, table.index))
+    rows = _without_repeats(pd.DataFrame(columns, table.index, copy=False).astype(NARROW_TYPES))
     return CheckedList(rows, first_day, last_day, occupations, districts, notices)
 
 
@@ -177,7 +177,7 @@ def _labels(column: pd.Series) -> tuple[Ints, list[str]]:
 
 
 def _without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
-    if not (rows["id"] != NO_ID).any():
+    if (rows["id"] == NO_ID).all() or rows["id"].is_unique:
         return rows
     rows = rows.drop_duplicates()
     refuse(

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from app.domain.errors import InvalidInput, NotFound, Notice, quoted
 from app.services import audit, case_series
 from app.services.context import Context, actor
-from app.storage import groups, observations, readings, records, tables
+from app.storage import alerts, groups, observations, readings, records, tables
 from app.storage import series as series_store
 from app.storage.records import Record
 
@@ -33,7 +33,7 @@ class Plan:
     preview: pd.DataFrame  # the first rows are shown in a dry run
     created_series: Sequence[str] = ()
     changes_more: bool = False  # than the counts show
-    newest_batch: int = 0  # it is no repeat of a batch before this one, since this one may be undone
+    newest_batch: int = 0  # no batch before this one counts as the same, since this one may be undone
 
     @property
     def changes(self) -> bool:
@@ -117,7 +117,9 @@ def undo(context: Context, batch_id: str) -> Record:
             touched = series_store.find_any(
                 connection, "key", observations.delete_batch(connection, batch.key)
             )
-        groups.bump(connection, {series.group for series in touched.values()}, context.now())
+        affected = {series.group for series in touched.values()}
+        groups.bump(connection, affected, context.now())
+        alerts.doubt_since(connection, affected, batch.posted_at)
         audit.log(context, connection, "batch.undo", batch_id, kind=batch.kind)
         return records.update(connection, tables.batches, batch_id, undone_at=context.now())
 

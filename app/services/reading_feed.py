@@ -45,7 +45,8 @@ def _plan(
     preview: pd.DataFrame,
 ) -> batches.Plan:
     """It counts values, not rows."""
-    codes, pairs = pd.MultiIndex.from_frame(posted[_STREAM]).factorize()
+    codes = posted.groupby(_STREAM, sort=False).ngroup().to_numpy()
+    pairs = pd.MultiIndex.from_frame(posted[_STREAM].drop_duplicates())
     locations = posted["location"].cat.categories.tolist()
 
     def stream_keys() -> np.ndarray:

@@ -7,7 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Table
 
-from app.domain.case_history import CaseHistory, CaseList
+from app.domain.case_history import NARROW_TYPES, CaseHistory, CaseList
 from app.storage.bulk import chunks, insert_numbers, select_numbers
 from app.storage.tables import metadata
 
@@ -71,7 +71,8 @@ def load(connection: sa.Connection, series: int) -> CaseHistory:
     query = sa.select(*(case_lists.c[field.name] for field in fields(CaseList))).filter_by(series=series)
     lists = [CaseList(*row) for row in connection.execute(query.order_by(case_lists.c.batch))]
     own = cases.c.batch.in_(sa.select(case_lists.c.batch).filter_by(series=series))
-    return CaseHistory(lists, select_numbers(connection, cases.select().where(own)).drop(columns="position"))
+    rows = select_numbers(connection, cases.select().where(own))
+    return CaseHistory(lists, rows.drop(columns="position").astype(NARROW_TYPES))
 
 
 def add(connection: sa.Connection, series: int, new: CaseList, rows: pd.DataFrame) -> None:

@@ -38,6 +38,8 @@ class FileAccount(BaseModel):
     marks: dict[str, int] = {}
     """Cells that held a mark such as `X` or `<1` in place of a number, by mark."""
     warnings: list[Notice] = Field([], exclude=True)
+    years_above: bool = Field(False, exclude=True)
+    """Whether the row above the header gave each week or month its year."""
     assumes_counts: bool = Field(False, exclude=True)
     """Whether a number such as 1,234 was settled by taking it for a count."""
 

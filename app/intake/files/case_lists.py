@@ -26,6 +26,10 @@ def read_cases(data: bytes, options: CaseOptions) -> tuple[pd.DataFrame, FileAcc
                     frame[field] = column.spread(
                         [None if t in options.missing else t or None for t in column.texts]
                     )
+        units = [name for name in dated.table.names if words.AGE_UNIT.name(name)][:1]
+        if units and "age" in frame:
+            account.use("age", account.used_columns["age"] + units)
+            frame["age"] = (frame["age"].astype("str") + " " + dated.table[units[0]].cells()).str.strip()
         _refuse_counts(dated)
         account.rows = len(frame)
         account.first_date, account.last_date = min(dated.dates.categories), max(dated.dates.categories)

@@ -38,6 +38,9 @@ def count_rows(dated: Dated, options: CountOptions, default_series: str | None =
     for role, names in (("series", keys), ("cases", cases), ("reported", reported)):
         account.use(role, names)
 
+    if len(cases) > 1 and options.cases_column in ([], ["*"]):
+        _warn_of_unread_columns(dated)
+
     dated = _without_unfilled_end(dated, cases, options)
     counts = options.measure != "rate"
     columns = {
@@ -140,6 +143,14 @@ def series_names(
             raise InvalidInput("The file does not name its series. Give series= or series_column=.")
         return np.full(rows, default, object)
     return np.array([prefix + name for name in cases], object).repeat(rows)
+
+
+def _warn_of_unread_columns(dated: Dated) -> None:
+    """Among a column for each state, ID and MO are not a code and a month."""
+    numeric = [name for name in dated.account.dropped_columns if dated.table[name].kind == Kind.NUMBER]
+    if unread := [name for name in numeric if not (words.READING | words.TOTAL).occur(name)]:
+        detail = f"These columns were not taken for series: {words.listed(unread)}. cases_column= names any."
+        dated.account.warn("unread_columns", detail)
 
 
 def _warn_of_running_totals(frame: pd.DataFrame, account: FileAccount) -> None:

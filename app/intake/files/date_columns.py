@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 
 from app.domain.errors import InvalidInput
+from app.domain.periods import YEARS
 from app.intake.files import words
 from app.intake.files.account import FileAccount
 from app.intake.files.cells import Kind
 from app.intake.files.date_spellings import full_year, yearless_period
 from app.intake.files.dates import AmbiguousOrder, is_missing, iso_dates, iso_label, spell
+from app.intake.files.number_spellings import number
 from app.intake.files.options import FileOptions
 from app.intake.files.table import Column, Table
 
 _PARTS = {"year": words.YEAR, "month": words.MONTH, "week": words.WEEK, "day": words.DAY}
-_SPLITS = (("year", "month", "day"), ("year", "week"), ("year", "month"))
+_SPLITS = (("year", "month", "day"), ("year", "day of the year"), ("year", "week"), ("year", "month"))
 
 DateColumns = dict[str, str]  # column names by part: "date" alone, or "year", "week" and so on
 
@@ -36,7 +38,10 @@ def find_date_columns(table: Table, options: FileOptions) -> DateColumns:
     if whole:
         return {"date": _best(table, whole)}
     if split:
+        _refuse_rivals(table, split)
         return split
+    if quarters := [name for name in table.names if words.QUARTER.name(name)]:
+        raise InvalidInput("quarters cannot be read. Give days, weeks, months or years.", column=quarters[0])
     if "year" in parts and "day" not in parts:
         return {"date": parts["year"]}
     if yearless := parts.get("week") or parts.get("month"):
@@ -49,8 +54,25 @@ def find_date_columns(table: Table, options: FileOptions) -> DateColumns:
 
 def part_named(header: str) -> str | None:
     """The part of a date that a header names. `Week no.` names one, and `Cases per week` does not."""
+    if words.DAY_OF_YEAR.name(header):
+        return "day of the year"
+    if words.tokens(header) == ("current", "week"):  # that week's count
+        return None
     rest = [token for token in words.tokens(header) if token not in words.PART_QUALIFIERS.words]
     return next((part for part, names in _PARTS.items() if names.name(" ".join(rest))), None)
+
+
+def _refuse_rivals(table: Table, split: DateColumns) -> None:
+    """Around New Year, a calendar year and an epidemiological one differ."""
+    for part, chosen in split.items():
+        for name in table.names:
+            if part_named(name) == part and not np.array_equal(
+                table[name].positions, table[chosen].positions
+            ):
+                raise InvalidInput(
+                    f"{words.listed([chosen, name])} both give the {part}, and they differ. "
+                    "Name each of the date's columns with date_column=."
+                )
 
 
 def _no_year(name: str) -> InvalidInput:
@@ -89,7 +111,7 @@ def _named(table: Table, names: list[str], options: FileOptions) -> DateColumns:
     if len(split) == len(names):
         return split
     if len(names) == 3 or (len(names) == 2 and options.frequency in ("weekly", "monthly")):
-        order = _SPLITS[0 if len(names) == 3 else 1 if options.frequency == "weekly" else 2]
+        order = _SPLITS[0 if len(names) == 3 else 2 if options.frequency == "weekly" else 3]
         return dict(zip(order, names, strict=True))
     raise InvalidInput(
         "date_column= takes one column of dates; or a year, a month and a day, in that order; "
@@ -119,6 +141,8 @@ def row_dates(
 ) -> pd.Categorical:
     """ISO text for each row, and empty text where it has no date."""
     if "date" not in columns:
+        if "year" not in columns or (account.periods_run == "across" and not account.years_above):
+            _refuse_season(table, columns)
         return _joined(table, columns, options)
     column = table[columns["date"]]
     try:
@@ -133,10 +157,23 @@ def row_dates(
 
 
 def part_number(text: str, part: str) -> int | None:
-    if match := re.fullmatch(r"(\d{1,4})(?:[.,]0+)?[年月日]?", text):
-        return full_year(int(match[1])) if part == "year" else int(match[1])
-    period = yearless_period(text)
-    return period[1] if period and period[0] == part else None
+    digits = text.rstrip("年月日")
+    value = number(digits, "point") or number(digits, "comma")
+    if value is None:
+        period = yearless_period(text)
+        return period[1] if period and period[0] == part else None
+    if not 0 <= value < YEARS.stop or value % 1:
+        return None
+    return full_year(int(value)) if part == "year" else int(value)
+
+
+def _refuse_season(table: Table, columns: DateColumns) -> None:
+    """Weeks 40 to 52 and then 1 to 20, under one year, belong to two."""
+    part = next(part for part in columns if part != "year")
+    numbers = [found for text in table[columns[part]].texts if (found := part_number(text, part))]
+    if (np.diff(numbers) < 0).sum() == 1 and len(numbers) > 2 and numbers[0] > numbers[-1]:
+        problem = f"the {part}s start again part of the way, so they span two years. Give each its own year."
+        raise InvalidInput(problem, column=columns[part])
 
 
 def _joined(table: Table, columns: DateColumns, options: FileOptions) -> pd.Categorical:
@@ -144,8 +181,8 @@ def _joined(table: Table, columns: DateColumns, options: FileOptions) -> pd.Cate
     for part, name in columns.items():
         column = table[name]
         numbers = [part_number(text, part) for text in column.texts]
-        for text, number in zip(column.texts, numbers, strict=True):
-            if number is None and not is_missing(text, options):
+        for text, found in zip(column.texts, numbers, strict=True):
+            if found is None and not is_missing(text, options):
                 raise column.error(text, f"is not a {part}. Write it as a number.")
         parts[part] = column.spread(numbers, float)
     frame = pd.DataFrame(parts)

@@ -18,7 +18,7 @@ from app.intake.files.dates import is_missing, iso_dates, spell
 from app.intake.files.grid import read_grid
 from app.intake.files.layout import lay_out
 from app.intake.files.options import CaseOptions, FileOptions
-from app.intake.files.table import Table
+from app.intake.files.table import Column, Table
 
 _MOST_UNDATED = 10_000  # rows examined one by one
 
@@ -65,35 +65,33 @@ def dated_rows(data: bytes, options: FileOptions) -> Iterator[Dated]:
 
 
 def _without_totals(table: Table, columns: DateColumns, options: FileOptions, account: FileAccount) -> Table:
-    """Drop rows without a date that are totals, or notes set apart below the table."""
-    dated = np.ones(len(table.rows), bool)
-    for part, name in columns.items():
-        column = table[name]
-        if part == "date":
-            dated &= column.spread([spell(text, options) is not None for text in column.texts], bool)
-        else:
-            readable = [
-                part_number(text, part) is not None or (part, text) == ("year", "") for text in column.texts
-            ]
-            dated &= column.spread(readable, bool)
+    """Drop rows without a date that are totals, or notes below the table."""
+    readable = [_readable(table[name], part, options) for part, name in columns.items()]
+    dated = np.logical_and.reduce(readable)
     if dated.all() or not dated.any():
         return table
-    last = np.flatnonzero(dated)[-1]
-    apart = np.cumsum((np.diff(table.rows, prepend=0) > 1) & (np.arange(len(dated)) > last)) > 0
+    last = np.flatnonzero(readable[-1])[-1]  # by the finest part, since a merged cell leaves the year blank
+    # Where dated rows say "All" too, it is a place or an age group, and marks no total.
+    ordinary = np.bincount(table.codes[dated].ravel(), minlength=len(table.texts)) > 0
     dropped = np.zeros(len(dated), bool)
     for row in np.flatnonzero(~dated)[:_MOST_UNDATED]:
-        cells = [text for text in table.texts[table.codes[row]] if text]
-        if any(words.TOTAL.name(text) or words.TOTAL.name(text.split()[0]) for text in cells):
-            reason = "totals" if not table.private or words.TOTAL.occur(cells[0]) else None
-        else:
-            is_note = kind_of(cells[0]) == Kind.TEXT and (
-                apart[row] or cells[0].endswith(":") or len(cells) == 1
-            )
-            reason = "notes" if cells and row > last and is_note and not table.private else None
-        if reason:
+        codes = table.codes[row][table.codes[row] != 0]
+        cells, unusual = table.texts[codes], table.texts[codes[~ordinary[codes]]]
+        is_total = any(words.TOTAL.name(text) or words.TOTAL.name(text.split()[0]) for text in unusual)
+        is_prose = ": " in f"{cells[0]} " or len(cells) == 1 or len(cells[0].split()) > 3
+        is_note = is_prose and kind_of(cells[0]) == Kind.TEXT and cells[0] in unusual
+        if table.private:  # any other row may be a case
+            is_total, is_note = words.TOTAL.name(cells[0]), False
+        if is_total or (is_note and row > last):
             dropped[row] = True
-            account.skip(reason, 1)
+            account.skip("totals" if is_total else "notes", 1)
     return table.keep(~dropped)
+
+
+def _readable(column: Column, part: str, options: FileOptions) -> Flags:
+    if part == "date":
+        return column.test(lambda text: spell(text, options))
+    return column.test(lambda text: part_number(text, part))
 
 
 def _without_undated(dated: Dated, options: FileOptions) -> Dated:

@@ -68,6 +68,9 @@ def iso_label(form: str, numbers: tuple[int, ...]) -> str | None:
         return None
     if form == "year":
         return str(year)
+    if form == "day of the year":
+        day = date(year, 1, 1) + timedelta(numbers[1] - 1)
+        return day.isoformat() if day.year == year else None
     if form == "week":
         return f"{year}-W{numbers[1]:02d}" if 1 <= numbers[1] <= 53 else None
     try:

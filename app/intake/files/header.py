@@ -34,6 +34,8 @@ def find_header(grid: Grid, header_row: int | None, private: bool) -> Header:
         if header_row - 1 not in filled:
             raise InvalidInput(f"header_row={header_row} names an empty row. Count rows from 1.")
         filled = filled[filled >= header_row - 1]
+    if len(filled) == 1 and Kind.DATE not in map(kind_of, grid.texts[grid.codes[filled[0]]]):
+        raise InvalidInput("The file has a single row, and no data below it. Export it again.")
     positions = filled[:_ROWS_SEARCHED]
     cells = grid.texts[grid.codes[positions, :_COLUMNS_SEARCHED]]
     kinds = np.array([[kind_of(text) for text in row] for row in cells])

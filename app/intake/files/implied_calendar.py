@@ -8,13 +8,13 @@ from app.domain.errors import InvalidInput
 from app.domain.periods import EPOCH, WEEKDAYS, Calendar, Frequency, Weekday
 from app.intake.files import words
 from app.intake.files.account import FileAccount
-from app.intake.files.options import FileOptions
+from app.intake.files.options import NumberOptions
 
 _LABEL_FREQUENCIES: dict[int, Frequency] = {4: "yearly", 7: "monthly", 8: "weekly"}  # by length
 _MOST = 0.8  # of dates must fit a pattern; the checks on rows then name the others
 
 
-def note_calendar(frame: pd.DataFrame, key: str, options: FileOptions, account: FileAccount) -> None:
+def note_calendar(frame: pd.DataFrame, key: str, options: NumberOptions, account: FileAccount) -> None:
     """Record the rows' frequency, first weekday and span, as far as the file and the options settle them."""
     positions, labels = pd.factorize(frame["date"])
     account.rows, account.first_date, account.last_date = len(frame), min(labels), max(labels)

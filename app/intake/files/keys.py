@@ -16,7 +16,7 @@ def is_code(column: Column) -> bool:
     """Whether a column's numbers name things instead of measuring them."""
     padded = any(len(text) > 1 and text[0] == "0" and text.isdecimal() for text in column.texts[:1000])
     named = words.CODE.occur(column.name) and not words.READING.occur(column.name)
-    return padded or named or words.PLACE.name(column.name)
+    return padded or named or (words.PLACE | words.SITE).name(column.name)
 
 
 def value_columns(dated: Dated, taken: list[str]) -> list[str]:
@@ -71,8 +71,9 @@ def key_texts(dated: Dated, names: list[str], prefix: str = "") -> NDArray[np.ob
         if "" in columns[0].texts:
             raise columns[0].error("", "is blank, so the row belongs to nothing. Fill it in.")
         return columns[0].spread([prefix + text for text in columns[0].texts])
-    positions, keys = pd.MultiIndex.from_arrays([column.cells() for column in columns]).factorize()
-    return np.array([prefix + "-".join(filter(None, key)) for key in keys], object)[positions]
+    cells = pd.DataFrame({column.name: column.cells() for column in columns})
+    keys = [prefix + "-".join(filter(None, key)) for key in cells.drop_duplicates().to_numpy()]
+    return np.array(keys, object)[cells.groupby(names, sort=False).ngroup()]
 
 
 def without_repeats(

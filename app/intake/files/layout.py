@@ -127,14 +127,25 @@ def _turned_down(
     account.skip("no values", (~has_values).sum())
     table = _filtered(table.keep(has_values), options.where, account)
 
-    check_size(len(table.rows) * len(periods), len(labels) + 2)
-    codes = np.column_stack(
-        [
-            table.codes[:, [table.names.index(name) for name in labels]].repeat(len(periods), axis=0),
-            np.tile(heads[periods], len(table.rows)),
-            grid.codes[table.rows - 1][:, periods].ravel(),
-        ]
+    added = {str(header.across): np.tile(heads[periods], len(table.rows))}
+    if header.across in ("week", "month") and (years := _years_above(grid, header, periods)) is not None:
+        added["year"], account.years_above = np.tile(years, len(table.rows)), True
+    check_size(len(table.rows) * len(periods), len(labels) + len(added) + 1)
+    added["value"] = grid.codes[table.rows - 1][:, periods].ravel()
+    labelling = table.codes[:, [table.names.index(name) for name in labels]].repeat(len(periods), axis=0)
+    names = [f"{name} (label)" if name in added else name for name in labels] + list(added)
+    return Table(
+        names, np.column_stack([labelling, *added.values()]), table.texts, table.rows.repeat(len(periods))
     )
-    added = [str(header.across), "value"]
-    labels = [f"{name} (label)" if name in added else name for name in labels]
-    return Table(labels + added, codes, table.texts, table.rows.repeat(len(periods)))
+
+
+def _years_above(grid: Grid, header: Header, periods: list[int]) -> np.ndarray | None:
+    """A pivot table writes each year once, over the first of its weeks or months."""
+    above = grid.codes[header.position - 1, periods]
+    if (
+        header.position == 0
+        or not above[0]
+        or any(period_name(text) != "year" for text in grid.texts[above] if text)
+    ):
+        return None
+    return above[np.maximum.accumulate(np.where(above, np.arange(len(above)), 0))]

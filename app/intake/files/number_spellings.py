@@ -36,3 +36,16 @@ def is_number(text: str) -> bool:
 
 def is_bound(text: str) -> bool:
     return plain(text).startswith(("<", "≤"))
+
+
+def decimal_evidence(texts: list[str]) -> tuple[DecimalMark | None, str | None]:
+    """The mark that the first telling text shows, or else a text that the two marks read differently."""
+    doubtful = None
+    for text in texts:
+        if not text.isdecimal():
+            point, comma = (number(text, mark) for mark in _PATTERNS)
+            if (point is None) != (comma is None):
+                return "point" if comma is None else "comma", None
+            if point != comma:
+                doubtful = doubtful or text
+    return None, doubtful

@@ -6,15 +6,13 @@ from app.domain.arrays import Floats
 from app.domain.errors import quoted
 from app.intake.files import words
 from app.intake.files.account import FileAccount
-from app.intake.files.cells import Kind
 from app.intake.files.dates import is_missing
-from app.intake.files.number_spellings import is_bound, number
+from app.intake.files.number_spellings import decimal_evidence, is_bound, number
 from app.intake.files.options import DecimalMark, NumberOptions
 from app.intake.files.table import Column, Table
 
 _MARKS: tuple[DecimalMark, ...] = ("point", "comma")
 _SENTINELS = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)  # instruments' "no value"
-_TEXTS_SEARCHED = 1000
 
 
 def numbers(table: Table, name: str, options: NumberOptions, account: FileAccount, *, counts: bool) -> Floats:
@@ -65,30 +63,15 @@ def _count_marks(column: Column, marked: dict[str, float], account: FileAccount)
         )
 
 
-def _evidence(texts: list[str]) -> tuple[DecimalMark | None, str | None]:
-    """The mark that the first telling text shows, or else a text that the two marks read differently."""
-    doubtful = None
-    for text in texts:
-        if not text.isdecimal():
-            point, comma = (number(text, mark) for mark in _MARKS)
-            if (point is None) != (comma is None):
-                return "point" if comma is None else "comma", None
-            if point != comma:
-                doubtful = doubtful or text
-    return None, doubtful
-
-
 def _decimal_mark(
     table: Table, column: Column, texts: list[str], account: FileAccount, counts: bool
 ) -> DecimalMark | None:
-    mark, doubtful = _evidence(texts)
+    mark, doubtful = decimal_evidence(texts)
     if doubtful is None:
         return mark
-    others = (table[name] for name in table.names if table[name].kind == Kind.NUMBER)
-    shown = {_evidence(other.texts[:_TEXTS_SEARCHED])[0] for other in others} - {None}
     # A workbook's own numbers say nothing about those typed into it as text.
-    if len(shown) == 1 and account.format == "text":
-        return shown.pop()
+    if len(table.decimal_marks) == 1 and account.format == "text":
+        return next(iter(table.decimal_marks))
     # A count is whole, and a file with commas between its columns has no decimal commas.
     if counts and account.separator == "comma" and "," in doubtful:
         account.assumes_counts = True

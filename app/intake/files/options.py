@@ -38,13 +38,13 @@ class FileOptions(BaseModel):
     """The year, if the table gives only weeks or months."""
     frequency: Frequency | None = None
     """What one row covers. By default the dates decide."""
-    week_start: Weekday | None = None
-    """The first day of a week: `sunday` for MMWR week numbers, `monday` for ISO."""
     missing: Names = []
     """A mark that means missing, beside the usual ones. May be repeated."""
 
 
 class NumberOptions(FileOptions):
+    week_start: Weekday | None = None
+    """The first day of a week: `sunday` for MMWR week numbers, `monday` for ISO."""
     decimal: DecimalMark | None = None
     """The decimal mark, for numbers such as 1.234."""
     empty: Literal["missing", "zero"] = "missing"

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from app.domain.arrays import Flags, Ints
 from app.domain.errors import InvalidInput, quoted
 from app.intake.files.cells import Kind, kind_of
+from app.intake.files.number_spellings import decimal_evidence
+from app.intake.files.options import DecimalMark
 from app.intake.files.words import folded, listed
 
 _SAMPLE_TEXTS = 300
@@ -65,6 +67,12 @@ class Table:
             texts = self.texts[codes].tolist()
             self._columns[name] = Column(name, texts, positions.astype(np.int32), self.rows, self.private)
         return self._columns[name]
+
+    @cached_property
+    def decimal_marks(self) -> set[DecimalMark]:
+        """Those that its columns of numbers show."""
+        numeric = (self[name] for name in self.names if self[name].kind == Kind.NUMBER)
+        return {mark for column in numeric if (mark := decimal_evidence(column.texts[:_SAMPLE_TEXTS])[0])}
 
     def keep(self, rows: Flags) -> "Table":
         return self if rows.all() else replace(self, codes=self.codes[rows], rows=self.rows[rows])

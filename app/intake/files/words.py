@@ -50,7 +50,7 @@ def _words(text: str) -> Words:
 
 DATE = _words(
     "date dates data fecha datum dt ds time timestamp datetime period periodo periode tanggal tarih "
-    "meldedatum 日期 时间 日付 年月日 날짜 일자 дата"
+    "yyyymmdd meldedatum 日期 时间 日付 年月日 날짜 일자 дата"
 )
 YEAR = _words("year yr yyyy ano anio annee anno jahr jaar meldejahr epiyear isoyear mmwryear 年 年份 년 год")
 MONTH = _words("month mon mo mm mes mois mese monat maand yearmonth 月 月份 年月 월 месяц")
@@ -59,6 +59,8 @@ WEEK = _words(
     "meldewoche kalenderwoche 周 週 周次 주 неделя"
 )
 DAY = _words("day dd dy dia jour giorno tag dag 日 일 день")
+QUARTER = _words("quarter qtr trimestre quartal 季度")
+DAY_OF_YEAR = _words("doy yday dayofyear")
 TIME = DATE | YEAR | MONTH | WEEK | DAY
 # Words that may stand beside "year" or "week" in the name of a date's part, as in "MMWR week no."
 PART_QUALIFIERS = _words(
@@ -89,10 +91,11 @@ CUMULATIVE = _words("cumulative cum cumul accum acumulado acumulados kumulativ k
 SERIES = _words("series seriesid uniqueid")
 LOCATION = _words("location locationid")
 CODE = _words(
-    "id code codigo cod fips geocode ibge zip postcode poc lat latitude lon lng long longitude elevation "
-    "altitude flag qc obs complete version pop population unnamed"
-) | Words(frozenset({"station", "site"}))
+    "id code codigo cod fips geocode ibge zip postcode poc latitude longitude elevation altitude "
+    "flag qc obs complete version pop population unnamed"
+)
 PLACE = SERIES | LOCATION | _words("region state county district province municipality country city area")
+SITE = _words("station stn site lat lon lng long")
 READING = _words(
     "temperature temp tmax tmin tmean tavg temperatura tempmin tempmed tempmax humidity rh umidade humedad "
     "rain rainfall precipitation precip prcp chuva wind pressure sunshine dew pm pm25 pm10 so2 no2 o3 "
@@ -103,6 +106,7 @@ TOTAL = _words(
     "gesamt summe insgesamt 合计 总计 合計 계 합계 итого всего"
 )
 
+AGE_UNIT = _words("ageunit ageunits 年龄单位")
 CASE_FIELDS = {
     "id": _words("id caseid caseno casenumber recordid idcaso fallid 编号 卡片编号"),
     "reported": REPORTED,

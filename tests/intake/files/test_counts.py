@@ -47,6 +47,8 @@ def values(*cells, **options):
         "date,cases\n2024-01-07,3\n# late report\ndate,cases\n2024-01-14,5\n",
         "date,cases\n2024-01-07,3\n2024-01-14,5\n2024-01-21,\n2024-01-28,\n",
         "week,start,end,cases\n2,07/01/2024,13/01/2024,3\n3,14/01/2024,20/01/2024,5\n",
+        "year,doy,cases\n2024,7,3\n2024,1.4E+01,5\n",
+        "place,year,month,day,cases\nx,2024,1,7,3\nx,2024,1,14,5\nTotal,4048,2,21,8\n",
         "year,month,day,cases\n2024,Jan,7,3\n,Jan,14,5\n",
         "id,date,cases,deaths,updated\n1,2024-01-07,3,0,2024-03-01\n2,2024-01-14,5,1,2024-03-02\n",
         "place,2024-01-07,2024-01-14,Total\nx,3,5,8\n",
@@ -155,6 +157,7 @@ def test_codes_stay_text():
 def test_a_year_by_month_grid_in_either_direction():
     months = [("s", "2023-01", 1), ("s", "2023-02", 2), ("s", "2024-01", 3), ("s", "2024-02", 4)]
     assert rows("Year,Jan,Feb,Total\n2023,1,2,3\n2024,3,4,7\nTotal,4,6,10\n", series="s") == months
+    assert rows(",2023,,2024,\nArea,Jan,Feb,Jan,Feb\ns,1,2,3,4\n") == months
     assert sorted(rows("Month,2023,2024\nJanuary,1,3\nFebruary,2,4\n", series="s")) == months
 
 
@@ -201,7 +204,12 @@ def test_revisions_keep_their_report_times():
     ("text", "message"),
     [
         ("", "empty"),
-        ("date,cases\n", "No header with dates"),
+        ("date,cases\n", "no data below"),
+        ("date,cases\n2024-01-07,3\n\n2024-01-l4,5\n", "Row 4.*not a date"),
+        ("year,quarter,cases\n2023,Q1,3\n2023,Q2,5\n", "quarters"),
+        ("year,epi year,week,cases\n2020,2020,52,3\n2021,2020,53,5\n", "both give the year"),
+        ("week,2022,2023\n51,1,1\n52,2,2\n1,3,3\n", "span two years"),
+        ("place,year,week,cases\nAll,2024,n/a,3\nAll,2024,2,5\n", "Row 2.*date is missing"),
         ('{"rows": []}', "JSON"),
         ("date,cases\n2024-01-07,1,234\n2024-01-14,5\n", "Row 2.*3 cells"),
         ("year,cases\n2023,1,234\n2024,2,345\n", "Row 2.*3 cells"),
@@ -265,3 +273,9 @@ def test_a_history_takes_the_readings_beside_the_cases():
     history = read_history(b"date,dengue,zika,rainfall\n2024-01-07,3,5,9.5\n2024-01-14,4,6,0\n")
     assert history.observations["series"].unique().tolist() == ["dengue", "zika"]
     assert history.readings["rainfall"].tolist() == [9.5, 0, 9.5, 0]
+
+
+def test_a_column_left_out_of_a_column_per_series_is_named():
+    frame, account = read("date,IA,ID,Long Beach\n2024-01-07,3,5,7\n")
+    assert frame["series"].tolist() == ["IA", "Long Beach"]
+    assert "'ID'" in account.warnings[0].detail

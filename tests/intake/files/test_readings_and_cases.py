@@ -85,3 +85,8 @@ def test_no_error_repeats_a_case(text, options):
 def test_counts_are_not_taken_for_a_case_list():
     with pytest.raises(InvalidInput, match="/observations"):
         read_cases(b"date,cases\n2024-01-07,3\n", CaseOptions())
+
+
+def test_an_age_takes_its_unit_from_the_next_column():
+    frame, _ = read_cases(b"onset,age,age_unit\n2024-01-08,18,months\n2024-01-08,,years\n", CaseOptions())
+    assert frame["age"].fillna("").tolist() == ["18 months", ""]
