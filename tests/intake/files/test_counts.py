@@ -49,6 +49,7 @@ def values(*cells, **options):
         "week,start,end,cases\n2,07/01/2024,13/01/2024,3\n3,14/01/2024,20/01/2024,5\n",
         "year,doy,cases\n2024,7,3\n2024,1.4E+01,5\n",
         "place,year,month,day,cases\nx,2024,1,7,3\nx,2024,1,14,5\nTotal,4048,2,21,8\n",
+        "place,year,month,day,cases\nx,2024,1,7,3\nx,,1,14,5\nTotal,,2,21,8\n",
         "year,month,day,cases\n2024,Jan,7,3\n,Jan,14,5\n",
         "id,date,cases,deaths,updated\n1,2024-01-07,3,0,2024-03-01\n2,2024-01-14,5,1,2024-03-02\n",
         "place,2024-01-07,2024-01-14,Total\nx,3,5,8\n",

@@ -21,7 +21,7 @@ from app.intake.files import (
 )
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=200)
-SAMPLES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").iterdir())]
+SAMPLES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").glob("*.csv"))]
 DATE_ORDERS = {
     **dict.fromkeys(["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%Y-%m-%d 00:00:00"]),
     **{"%d/%m/%Y": "dmy", "%d.%m.%y": "dmy", "%m/%d/%Y": "mdy", "%m/%d/%y": "mdy"},

@@ -1,5 +1,6 @@
 import io
 from datetime import date, datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -27,6 +28,15 @@ def test_typed_and_text_cells_are_read_alike():
     frame, _ = read_readings(workbook(data=rows), ReadingOptions(location="x"))
     assert frame["date"].to_dict() == {4: "2024-01-13", 5: "2024-01-14", 6: "2024-01-15"}
     assert frame["rain"].fillna(-1).tolist() == [1.234, 2, -1]
+
+
+def test_a_sample_saved_as_a_workbook_gives_the_same_rows():
+    sample = Path(__file__).parent / "samples" / "weekly_counts"
+    text, book = (
+        read_counts(sample.with_suffix(kind).read_bytes(), CountOptions())[0] for kind in (".csv", ".xlsx")
+    )
+    assert text["cases"].sum() == 3758
+    assert book.equals(text)
 
 
 def test_other_sheets_are_named():
