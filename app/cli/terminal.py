@@ -46,9 +46,7 @@ def print_json(content: object) -> None:
 
 def print_account(file: Path, account: dict[str, Any]) -> None:
     """How a file was read."""
-    columns = "; ".join(
-        f"{role} from {_listed(names)}" for role, names in account["used_columns"].items()
-    )
+    columns = "; ".join(f"{role} from {_listed(names)}" for role, names in account["used_columns"].items())
     span = f"{account['rows']:,} rows, {account['first_date']} to {account['last_date']}"
     _messages.print(f"Read {file.name}: {span} ({columns}).", style="dim")
 

@@ -43,9 +43,9 @@ def in_order(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 def versions(posted: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     """A row for each change in a period's cases, by series, period and time of report."""
-    table = in_order(posted, [*PERIOD, "reported", "batch"]).reset_index(drop=True)
-    if table["part"].any():
-        table = _sum_days(table, calendar)
+    table = in_order(posted, [*PERIOD, "reported", "batch"])
+    if table["part"].to_numpy().any():
+        table = _sum_days(table.reset_index(drop=True), calendar)
     # The later arrival wins a tie, and a report that repeats the one before it is no change.
     table = table[ends_run(table, [*PERIOD, "reported"])]
     return table[starts_run(table, [*PERIOD, "cases", "complete"])]
@@ -55,14 +55,21 @@ def current(versions: pd.DataFrame) -> pd.DataFrame:
     return versions[ends_run(versions, PERIOD)]
 
 
-def learnable(versions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
-    """The complete versions, with the day from which a backtest may see each, and whether it came in bulk."""
-    table = versions[versions["complete"]]
-    earliest = table.groupby("series")["reported"].transform("min")
-    bulk = starts_run(table, PERIOD) & (~table["timed"] | (table["reported"] == earliest))
-    ended = calendar.last_days(table["period"])
-    reported = np.maximum(table["reported"] // MICROSECONDS_PER_DAY, ended)
-    return table.assign(bulk=bulk, known=np.where(bulk, ended, reported))
+def learnable(versions: pd.DataFrame, calendar: Calendar) -> dict[str, np.ndarray]:
+    """The complete versions' row (their series), period and cases.
+
+    With them are `known`, the day from which a backtest may see each, and `bulk`, whether it came in bulk.
+    """
+    table = versions[versions["complete"].to_numpy()]
+    row, period, cases, reported, timed = (
+        table[name].to_numpy() for name in (*PERIOD, "cases", "reported", "timed")
+    )
+    earliest = np.full(row.max(initial=0) + 1, np.iinfo(np.int64).max)
+    np.minimum.at(earliest, row, reported)
+    bulk = starts_run(table, PERIOD) & (~timed | (reported == earliest[row]))
+    ended = calendar.last_days(period)
+    known = np.where(bulk, ended, np.maximum(reported // MICROSECONDS_PER_DAY, ended))
+    return {"row": row, "period": period, "cases": cases, "known": known, "bulk": bulk}
 
 
 def _sum_days(table: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:

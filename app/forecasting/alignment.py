@@ -1,88 +1,133 @@
-"""Puts readings of any frequency into a panel's periods."""
+"""Puts readings of any frequency into a panel's periods.
+
+It takes two steps, because the costly first one does not depend on the cases and so can be kept.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import CubicSpline
 
-from app.domain.arrays import Floats, Ints
+from app.domain.arrays import Flags, Floats, Ints
 from app.domain.periods import FREQUENCIES, Calendar
 from app.domain.recipes import MAX_HORIZONS
+from app.domain.series import Series
 from app.forecasting.panel import Panel, Reading
+from app.forecasting.spreading import spread
 from app.forecasting.windows import ratio
 
-_SPLINE_KNOTS = 4
+
+@dataclass(frozen=True)
+class Grid:
+    """One variable in a group's calendar."""
+
+    first_period: int
+    values: Floats  # series x periods
+    ready: Ints  # for each column, the period in which its value was complete
+    measured_through: Floats  # each series' newest period that measured values cover whole; NaN if none
+
+
+@dataclass(frozen=True)
+class _Values:
+    place: Ints
+    first_day: Ints
+    last_day: Ints
+    value: Floats
+
+    def where(self, keep: Flags | Ints) -> "_Values":
+        return _Values(self.place[keep], self.first_day[keep], self.last_day[keep], self.value[keep])
 
 
 def align_readings(panel: Panel, readings: pd.DataFrame) -> dict[str, Reading]:
-    """`readings` has a row for each location, variable, frequency and period, with these columns:
+    """`readings` is described in `grid_readings`."""
+    span = range(panel.first_period, panel.origin + 1)
+    return readings_for(panel, grid_readings(panel.series, readings, span))
 
+
+def grid_readings(series: Sequence[Series], readings: pd.DataFrame, span: range) -> dict[str, Grid]:
+    """For the periods in `span`, and as many more as can be forecast.
+
+    `readings` has a row for each location, variable, frequency and period, with these columns:
     location, variable, frequency, first_day, last_day, value, and measured (false for a forecast).
     """
-    locations = pd.Index([series.location for series in panel.series])
-    places = locations.unique()
-    readings = readings.assign(place=places.get_indexer(readings["location"]))
-    readings = readings[readings["place"] >= 0]
-    rows = places.get_indexer(locations)
-    aligned = {
-        str(name): _align_variable(panel, own, rows)
-        for name, own in readings.groupby("variable", observed=True)
-    }
-    return {name: aligned[name] for name in sorted(aligned) if np.isfinite(aligned[name].values).any()}
+    calendar = series[0].calendar
+    span = range(span.start, span.stop + MAX_HORIZONS[calendar.frequency])
+    rows, places = pd.factorize(np.array([own.location for own in series], object))
+    place = _positions(readings["location"], places)
+    fineness = _positions(readings["frequency"], FREQUENCIES)
+    variable, names = pd.factorize(readings["variable"], sort=True)
+    values = _Values(place, *(readings[name].to_numpy() for name in ("first_day", "last_day", "value")))
+    measured, grids = readings["measured"].to_numpy(bool), {}
+    for code, name in enumerate(names):
+        own = np.flatnonzero((variable == code) & (place >= 0))
+        if len(own) and (
+            grid := _grid(values.where(own), fineness[own], measured[own], rows, calendar, span)
+        ):
+            grids[str(name)] = grid
+    return dict(sorted(grids.items()))
 
 
-def _align_variable(panel: Panel, readings: pd.DataFrame, places: Ints) -> Reading:
-    calendar = panel.calendar
-    reach = int(calendar.periods(readings["last_day"].max())) - panel.origin
-    width = panel.length + int(np.clip(reach, 0, MAX_HORIZONS[calendar.frequency]))
-    values, ready = np.full((places.max() + 1, width), np.nan), np.arange(width)
-    for frequency in reversed(FREQUENCIES):  # the finest is written last, and wins
-        own = readings[readings["frequency"] == frequency]
-        if own.empty:
+def readings_for(panel: Panel, grids: Mapping[str, Grid]) -> dict[str, Reading]:
+    readings, most = {}, panel.length + MAX_HORIZONS[panel.calendar.frequency]
+    last_observed = np.where(panel.points > 0, panel.last_observed, np.nan)
+    for name, grid in grids.items():
+        shift = grid.first_period - panel.first_period
+        start, stop = max(shift, 0), min(shift + len(grid.ready), most)
+        if stop <= start:
             continue
-        if FREQUENCIES.index(frequency) > FREQUENCIES.index(calendar.frequency):
-            own = pd.concat([_spread(part, calendar) for _, part in own.groupby("place")])
-            column = own["period"].to_numpy() - panel.first_period
+        width = max(stop, panel.length)
+        values, ready = np.full((len(panel.series), width), np.nan), np.arange(width)
+        values[:, start:stop] = grid.values[:, start - shift : stop - shift]
+        ready[start:stop] = grid.ready[start - shift : stop - shift] - panel.first_period
+        leads = np.sort(grid.measured_through - last_observed)
+        known = np.isfinite(leads).sum()
+        lead = int(leads[(known - 1) // 2]) if known else 0  # the typical series'
+        readings[name] = Reading(values, lead, ready if (ready > np.arange(width)).any() else None)
+    return readings
+
+
+def _positions(column: pd.Series, among: Sequence[str]) -> Ints:
+    """-1 for a value that is not among them."""
+    codes, names = pd.factorize(column)
+    position = {name: at for at, name in enumerate(among)}
+    return np.array([position.get(name, -1) for name in names.tolist()], np.int64)[codes]
+
+
+def _grid(
+    values: _Values, fineness: Ints, measured: Flags, rows: Ints, calendar: Calendar, span: range
+) -> Grid | None:
+    """`rows` are the series' places."""
+    first = max(span.start, int(calendar.periods(values.first_day.min())))
+    width = min(span.stop, int(calendar.periods(values.last_day.max())) + 1) - first
+    if width <= 0:
+        return None
+    places = int(rows.max()) + 1
+    cells, ready = np.full(places * width, np.nan), first + np.arange(width)
+    for level in np.unique(fineness)[::-1]:  # the finest is written last, and wins
+        own = values.where(fineness == level)
+        if level > FREQUENCIES.index(calendar.frequency):
+            periods, own = _spread_by_place(own, calendar)
         else:
-            column = calendar.periods((own["first_day"] + own["last_day"]) // 2) - panel.first_period
-        inside = (column >= 0) & (column < width)
-        own, column = own[inside], column[inside]
-        means = _means(own["place"].to_numpy() * width + column, own["value"].to_numpy(), values.size)
-        values = np.where(np.isfinite(means), means, values.ravel()).reshape(values.shape)
-        np.maximum.at(ready, column, calendar.periods(own["last_day"]) - panel.first_period)
-    delayed = (ready > np.arange(width)).any()
-    return Reading(values[places], _lead(panel, readings, places), ready if delayed else None)
+            periods = calendar.periods((own.first_day + own.last_day) // 2)
+        inside = (periods >= first) & (periods < first + width)
+        own, column = own.where(inside), periods[inside] - first
+        cell = own.place * width + column
+        sums, counts = (np.bincount(cell, each, len(cells)).astype(float) for each in (own.value, None))
+        cells = np.where(counts > 0, ratio(sums, counts), cells)
+        np.maximum.at(ready, column, calendar.periods(own.last_day))
+    through = np.full(places, np.nan)
+    np.fmax.at(through, values.place[measured], calendar.periods(values.last_day[measured] + 1) - 1.0)
+    return Grid(first, cells.reshape(places, width)[rows], ready, through[rows])
 
 
-def _means(cells: Ints, values: Floats, size: int) -> Floats:
-    return ratio(np.bincount(cells, values, size).astype(float), np.bincount(cells, None, size).astype(float))
-
-
-def _lead(panel: Panel, readings: pd.DataFrame, places: Ints) -> int:
-    """How far whole periods of measured values run past the cases, for the typical series."""
-    newest_days = readings[readings["measured"]].groupby("place")["last_day"].max().reindex(places)
-    known = newest_days.notna().to_numpy() & (panel.points > 0)
-    if not known.any():
-        return 0
-    leads = panel.calendar.periods(newest_days[known] + 1) - 1 - panel.last_observed[known]
-    return int(np.quantile(leads, 0.5, method="lower"))
-
-
-def _spread(readings: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
-    """Spreads one place's coarse readings over finer periods, by a cubic spline that uses no later one."""
-    readings = readings.sort_values("first_day")
-    first, last, values = (readings[name].to_numpy() for name in ("first_day", "last_day", "value"))
-    periods = np.arange(int(calendar.periods(first[0])), int(calendar.periods(last[-1])) + 1)
-    middles = (calendar.first_days(periods) + calendar.last_days(periods)) // 2
-    source = np.searchsorted(first, middles, side="right") - 1
-    covered = (source >= 0) & (middles <= last[source])
-    periods, middles, source = periods[covered], middles[covered], source[covered]
-    # A knot stands at each reading's last day, so the spline interpolates and never extrapolates.
-    window = source[:, None] + np.arange(1 - _SPLINE_KNOTS, 1)
-    unbroken = (window[:, 0] >= 0) & (first[window[:, 1:].clip(0)] == last[window[:, :-1].clip(0)] + 1).all(1)
-    position = _SPLINE_KNOTS - 1 - (last[source] - middles) / (last[source] - first[source] + 1)
-    weights = CubicSpline(np.arange(_SPLINE_KNOTS), np.eye(_SPLINE_KNOTS), bc_type="natural")(position)
-    knots = values[window.clip(0)]
-    spread = np.where(unbroken, (weights * knots).sum(axis=1), values[source])
-    spread = np.where((knots >= 0).all(axis=1), spread.clip(0), spread)  # a temperature may stay negative
-    place = readings["place"].iloc[0]
-    return pd.DataFrame({"place": place, "period": periods, "last_day": last[source], "value": spread})
+def _spread_by_place(values: _Values, calendar: Calendar) -> tuple[Ints, _Values]:
+    values = values.where(np.lexsort([values.first_day, values.place]))
+    parts = []
+    for own in np.split(np.arange(len(values.place)), np.flatnonzero(np.diff(values.place)) + 1):
+        periods, source, curve = spread(
+            values.first_day[own], values.last_day[own], values.value[own], calendar
+        )
+        parts.append((periods, own[source], curve))
+    periods, sources, curve = map(np.concatenate, zip(*parts, strict=True))
+    return periods, replace(values.where(sources), value=curve)

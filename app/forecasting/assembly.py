@@ -1,29 +1,32 @@
 """Builds a panel from tables of reports and readings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from app.domain.series import Series
 from app.forecasting.alignment import align_readings
 from app.forecasting.panel import Panel, Reports
 
 
-def assemble(series: Sequence[Series], reports: pd.DataFrame, readings: pd.DataFrame | None = None) -> Panel:
+def assemble(
+    series: Sequence[Series], reports: Mapping[str, ArrayLike], readings: pd.DataFrame | None = None
+) -> Panel:
     """`reports` has the fields of `Reports`, with `period` for `column`, and is in their order.
 
-    `readings` is described in `align_readings`.
+    `readings` is described in `grid_readings`.
     """
-    periods = reports["period"].to_numpy(np.int64)
+    periods = np.asarray(reports["period"], np.int64)
     first, last = (int(periods.min()), int(periods.max())) if len(periods) else (0, -1)
     history = Reports(
-        row=reports["row"].to_numpy(np.int64),
+        row=np.asarray(reports["row"], np.int64),
         column=periods - first,
-        cases=reports["cases"].to_numpy(float),
-        known=reports["known"].to_numpy(np.int64),
-        bulk=reports["bulk"].to_numpy(bool),
+        cases=np.asarray(reports["cases"], float),
+        known=np.asarray(reports["known"], np.int64),
+        bulk=np.asarray(reports["bulk"], bool),
     )
     cases = history.newest((len(series), last - first + 1))
     panel = Panel(series[0].calendar, first, tuple(series), cases, reports=history)

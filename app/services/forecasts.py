@@ -59,7 +59,7 @@ def stored_group(
 ) -> StoredGroup:
     """With the group's active model, unless another is named. Raises NotFound if it has no series."""
     revision = groups.revision(connection, group)
-    key = ("group", group, revision, model_id)
+    key = ("group", group, model_id)
 
     def load() -> StoredGroup:
         return _load(context, connection, group, str(revision), model_id)
@@ -67,7 +67,7 @@ def stored_group(
     def size(own: StoredGroup) -> int:
         return own.forecasts.panel.cases.nbytes * (8 + len(own.forecasts.panel.readings)) + 50_000
 
-    stored = context.memo.get(key, load, size)
+    stored = context.memo.get(key, load, size, version=revision)
     if stored.is_degraded:
         context.memo.drop(key)
     return stored
@@ -161,7 +161,7 @@ def issue(context: Context, stored: StoredGroup) -> None:
         return True
 
     if not stored.is_degraded:
-        context.memo.get(("issued", stored.id, stored.revision), start, lambda _: 0)
+        context.memo.get(("issued", stored.id), start, lambda _: 0, version=stored.revision)
 
 
 def load_model(context: Context, record: Record) -> Model:
@@ -185,7 +185,7 @@ def _load(
         raise InvalidInput(
             f"That model is of group {quoted(record.group_id)}, not {quoted(group)}. Name another."
         )
-    past = history.load(connection, group, history.FORECAST_YEARS)
+    past = history.load_recent(connection, group, context.memo)
     if record is None:
         when = "The worker will train one shortly" if context.settings.auto_train else "POST /train for one"
         detail = f"No model is active yet, so this is a quick {FALLBACK_FORECASTER} forecast. {when}."

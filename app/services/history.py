@@ -1,7 +1,7 @@
 """Stored data, as forecasters and users see it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,12 @@ from app.domain import reports
 from app.domain.errors import Notice
 from app.domain.moments import microseconds, parse_moment
 from app.domain.series import Series
+from app.forecasting.alignment import Grid, grid_readings, readings_for
 from app.forecasting.assembly import assemble
 from app.forecasting.panel import Panel
 from app.services.context import Context
-from app.storage import observations, readings
+from app.services.memo import Memo
+from app.storage import groups, observations, readings
 from app.storage import series as series_store
 
 # Years of history, counted back from the group's newest report.
@@ -38,30 +40,64 @@ class History:
         ]
 
 
-def load(connection: Connection, group: str, years: Mapping[str, int] = TRAINING_YEARS) -> History:
-    """Raises NotFound if the group has no series."""
-    members = series_store.of_group(connection, group)
+def load(connection: Connection, group: str) -> History:
+    """All that training reads. Raises NotFound if the group has no series."""
+    members, span = _extent(connection, group, TRAINING_YEARS)
+    return _with_readings(_cases(connection, members, span), _grids(connection, members, span))
+
+
+def load_recent(connection: Connection, group: str, memo: Memo) -> History:
+    """All that a forecast reads. Its readings, which are most of it, are kept until they change."""
+    members, span = _extent(connection, group, FORECAST_YEARS)
     calendar = next(iter(members.values())).calendar
-    newest = max(observations.newest_periods(connection, group).values(), default=0)
-    first = newest - years[calendar.frequency] * calendar.year
+    # Widened to whole years, so that each new count does not move it.
+    years = range(span.start - span.start % calendar.year, span.stop + -span.stop % calendar.year)
     locations = [series.location for series in members.values()]
-    return history_of(
-        members,
-        observations.load(connection, members, first),
-        readings.load(connection, locations, int(calendar.first_days(first))),
+    grids = memo.get(
+        ("readings", group),
+        lambda: _grids(connection, members, years),
+        lambda own: sum(grid.values.nbytes for grid in own.values()),
+        version=(groups.readings_revision(connection, group), calendar, locations, years),
     )
+    return _with_readings(_cases(connection, members, span), grids)
 
 
 def history_of(
-    series: Mapping[int, Series], posted: pd.DataFrame, stored_readings: pd.DataFrame | None
+    series: Mapping[int, Series], posted: pd.DataFrame, stored_readings: pd.DataFrame | None = None
 ) -> History:
     calendar = next(iter(series.values())).calendar
     rows = pd.Index(list(series)).get_indexer(posted["series"])
     versions = reports.versions(posted.assign(series=rows), calendar)
-    newest = versions[reports.ends_run(versions, ["series"]) & ~versions["complete"]]
-    known = reports.learnable(versions, calendar).rename(columns={"series": "row"})
-    panel = assemble(list(series.values()), known, stored_readings)
-    return History(panel, list(series), dict(zip(newest["series"], newest["period"], strict=True)))
+    row, period = versions["series"].to_numpy(), versions["period"].to_numpy()
+    partial = reports.ends_run(versions, ["series"]) & ~versions["complete"].to_numpy()
+    panel = assemble(list(series.values()), reports.learnable(versions, calendar), stored_readings)
+    return History(
+        panel, list(series), dict(zip(row[partial].tolist(), period[partial].tolist(), strict=True))
+    )
+
+
+def _extent(connection: Connection, group: str, years: Mapping[str, int]) -> tuple[dict[int, Series], range]:
+    members = series_store.of_group(connection, group)
+    calendar = next(iter(members.values())).calendar
+    newest = max(observations.newest_periods(connection, group).values(), default=0)
+    return members, range(newest - years[calendar.frequency] * calendar.year, newest + 1)
+
+
+def _cases(connection: Connection, members: Mapping[int, Series], span: range) -> History:
+    return history_of(members, observations.load(connection, members, span.start))
+
+
+def _grids(connection: Connection, members: Mapping[int, Series], span: range) -> dict[str, Grid]:
+    series = list(members.values())
+    first_day = int(series[0].calendar.first_days(span.start))
+    stored = readings.load(connection, [own.location for own in series], first_day)
+    return {} if stored is None else grid_readings(series, stored, span)
+
+
+def _with_readings(history: History, grids: Mapping[str, Grid]) -> History:
+    if not history.panel.length:
+        return history
+    return replace(history, panel=replace(history.panel, readings=readings_for(history.panel, grids)))
 
 
 def observations_of(

@@ -22,6 +22,10 @@ def revision(connection: sa.Connection, group: str) -> str | None:
     return connection.scalar(sa.select(_table.c.revision).filter_by(id=group))
 
 
+def readings_revision(connection: sa.Connection, group: str) -> str | None:
+    return connection.scalar(sa.select(_table.c.readings_revision).filter_by(id=group))
+
+
 def revisions(connection: sa.Connection) -> dict[str, str]:
     """Of every group that has a series."""
     query = sa.select(_table.c.id, _table.c.revision).where(
@@ -45,9 +49,17 @@ def summaries(connection: sa.Connection) -> list[Record]:
     )
 
 
-def bump(connection: sa.Connection, groups: Iterable[str], data_changed_at: datetime | None = None) -> None:
+def bump(
+    connection: sa.Connection,
+    groups: Iterable[str],
+    data_changed_at: datetime | None = None,
+    readings: bool = False,
+) -> None:
     """With `data_changed_at`, the groups also become due for retraining."""
-    update = _table.update().values(revision=uuid4().hex)
+    fresh = uuid4().hex
+    update = _table.update().values(revision=fresh)
+    if readings:
+        update = update.values(readings_revision=fresh)
     if data_changed_at is not None:
         since = sa.func.coalesce(_table.c.untrained_since, sa.literal(data_changed_at, tables.Moment))
         update = update.values(changed_at=data_changed_at, untrained_since=since)

@@ -26,3 +26,25 @@ def counties(group, series, periods, frequency="weekly", seed=1):
         pd.DataFrame({"series": names, "date": days, "cases": cases.ravel()}),
         pd.DataFrame({"location": names, "date": days, **readings}),
     )
+
+
+def as_csv(table, rows=900_000):
+    """Files within the limit of one batch."""
+    return [table[start : start + rows].to_csv(index=False).encode() for start in range(0, len(table), rows)]
+
+
+def post(api, path, files, **options):
+    for file in files:
+        reply = api.post(
+            path, content=file, params=options, headers={"Content-Type": "text/csv"}, timeout=900
+        )
+        assert reply.is_success, reply.text
+
+
+def load(api, group, series, periods=520, frequency="weekly", with_readings=True):
+    """Posts a group, and returns its first series' id."""
+    cases, readings = counties(group, series, periods, frequency)
+    post(api, "/observations", as_csv(cases), create=True, group=group)
+    if with_readings:
+        post(api, "/readings", as_csv(readings))
+    return cases.series[0]

@@ -50,6 +50,7 @@ def upgrade() -> None:
         "groups",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("revision", sa.Text(), nullable=False),
+        sa.Column("readings_revision", sa.Text(), nullable=True),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("untrained_since", sa.DateTime(), nullable=True),
         sa.Column("changed_at", sa.DateTime(), nullable=True),

@@ -40,7 +40,9 @@ def test_generated_requests_give_no_500_and_no_reply_outside_the_schema(deployme
     # With no worker nothing is sent anywhere, whatever webhooks are made up; the host names stay unresolved too.
     api = deployment.serve("--no-worker")
     known = {"series_id": series, "model_id": job["id"], "job_id": job["id"]}
-    parameters = [f'"path.{name}" = "{value}"' for name, value in known.items()] + [f'"query.series" = "{series}"']
+    parameters = [f'"path.{name}" = "{value}"' for name, value in known.items()] + [
+        f'"query.series" = "{series}"'
+    ]
     (deployment.folder / "schemathesis.toml").write_text("\n".join(["[parameters]", *parameters]))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     result = subprocess.run(

@@ -45,7 +45,9 @@ def test_a_file_gives_what_the_service_gives_as_a_table_json_csv_and_a_chart(cas
 
 
 def test_a_file_of_readings_moves_the_forecast(casecast):
-    forecast = json.loads(casecast("forecast", "cases.csv", "--readings", "air.csv", "--json").stdout)["rows"][0]
+    forecast = json.loads(casecast("forecast", "cases.csv", "--readings", "air.csv", "--json").stdout)[
+        "rows"
+    ][0]
     assert forecast["readings_used"] == ["pm10"]
     assert forecast["points"][0]["median"] > 1.3 * CASES.mean()
 

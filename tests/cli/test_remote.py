@@ -18,6 +18,8 @@ def test_push_and_train_report_what_happened_and_exit_by_it(sqlite_api, tmp_path
     assert sqlite_api.cases(series) == list(range(30))
     code, said = run("train", series, "--forecaster", "arima", "--option", "order=[1,0,0]")
     assert (code, "Version 1 is trained, and active" in said) == (0, True)
-    assert sqlite_api.ok("GET", "/models", group=series)["rows"][0]["recipe"]["options"] == {"order": [1, 0, 0]}
+    assert sqlite_api.ok("GET", "/models", group=series)["rows"][0]["recipe"]["options"] == {
+        "order": [1, 0, 0]
+    }
     code, said = run("train", series, url=f"http://127.0.0.1:{free_port()}")
     assert (code, "No answer from" in said) == (3, True)

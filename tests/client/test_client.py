@@ -20,10 +20,15 @@ def test_frames_go_in_and_come_back_across_pages(client):
     series = unique("São Paulo #")
     client.put_series(series, frequency="weekly")
     cases = pd.array([*range(100, 129), None], "Int64")
-    rows = pd.DataFrame({"series": series, "date": WEEKS, "cases": cases, "reported": WEEKS + pd.Timedelta(days=6)})
+    rows = pd.DataFrame(
+        {"series": series, "date": WEEKS, "cases": cases, "reported": WEEKS + pd.Timedelta(days=6)}
+    )
     assert client.post_observations(rows).inserted == 29
     stored = client.observations(series, limit=7)
-    assert (stored.period_start.tolist(), stored.cases.tolist()) == (WEEKS[:29].tolist(), list(range(100, 129)))
+    assert (stored.period_start.tolist(), stored.cases.tolist()) == (
+        WEEKS[:29].tolist(),
+        list(range(100, 129)),
+    )
     assert stored.complete.all()
     client.wait(client.train(series, forecaster="naive"))
     with pytest.warns(CasecastWarning) as caught:

@@ -40,5 +40,5 @@ def test_bulk_history_is_known_when_its_periods_ended_and_the_rest_when_reported
     table = posted(
         report(0, 100), report(1, 100), report(1, 107, 2), report(2, 107), report(3, 120, timed=False)
     )
-    known = reports.learnable(reports.versions(table, WEEKLY), WEEKLY).known
+    known = reports.learnable(reports.versions(table, WEEKLY), WEEKLY)["known"]
     assert known.tolist() == [WEEKLY.last_days(0), WEEKLY.last_days(1), 107, 107, WEEKLY.last_days(3)]

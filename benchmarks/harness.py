@@ -1,0 +1,71 @@
+"""A throwaway service to measure, and ways to measure it."""
+
+import statistics
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from tests.postgres import Postgres
+from tests.service import Deployment
+
+
+@contextmanager
+def deployed(database, **settings):
+    """On an empty database. PostgreSQL has its default durability."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = f"sqlite:///{folder}/casecast.db"
+        server = Postgres(durable=True) if database == "postgresql" else None
+        if server:
+            stack.callback(server.close)
+            url = server.new_database()
+        deployment = Deployment(folder, url, **settings)
+        deployment.postgres = server
+        stack.callback(deployment.stop)
+        yield deployment
+
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def median_ms(work, repeats=15, before=lambda: None):
+    """After one run that is not counted. `before` is not timed."""
+    return 1000 * statistics.median([(before(), seconds(work))[1] for _ in range(repeats + 1)][1:])
+
+
+def memory_of(processes):
+    """Megabytes resident in each of these processes and their descendants."""
+    sizes = []
+    for process in processes:
+        with suppress(psutil.Error):
+            root = psutil.Process(process.pid)
+            for own in (root, *root.children(recursive=True)):
+                with suppress(psutil.Error):
+                    sizes.append(own.memory_info().rss / 1e6)
+    return sizes
+
+
+@contextmanager
+def peak_memory(deployment):
+    """Yields a dictionary that ends with the megabytes of the `largest` process, and of `all` together."""
+    peaks, stopping = {"largest": 0, "all": 0}, threading.Event()
+
+    def watch():
+        while not stopping.wait(0.2):
+            sizes = memory_of(deployment.processes)
+            peaks.update(largest=max([peaks["largest"], *sizes]), all=max(peaks["all"], sum(sizes)))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield peaks
+    finally:
+        stopping.set()
+        watcher.join()

@@ -1,0 +1,14 @@
+"""A served model and its data, taken out of the service."""
+
+from contextlib import closing
+
+from app.services.context import Context
+from app.services.forecasts import stored_group
+from app.settings import Settings
+
+
+def model_and_panel(deployment, group):
+    settings = Settings(database_url=deployment.database_url, models_store=deployment.models_store)
+    with closing(Context(settings)) as context, context.db.reading() as connection:
+        forecasts = stored_group(context, connection, group).forecasts
+    return forecasts.source.model, forecasts.panel

@@ -1,0 +1,103 @@
+"""Loading a million rows, beside pandas and the driver; and serving meanwhile."""
+
+import http.client
+import io
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from benchmarks.harness import deployed, peak_memory, seconds
+from benchmarks.speed.simulated import as_csv, counties, load, post
+from tests.service import ADMIN_KEY
+
+
+def file_of(group, series):
+    return as_csv(counties(group, series, 500)[0], rows=1_000_000)[0]
+
+
+def bare_load(url, file):
+    """Into an empty table with the columns and the index of ours."""
+    with closing(sa.create_engine(url).raw_connection()) as connection:
+        cursor, is_sqlite = connection.cursor(), url.startswith("sqlite")
+        cursor.execute(
+            "CREATE TABLE bare (series int, period int, reported bigint, batch int, day smallint, cases float, "
+            "part boolean, timed boolean, complete boolean, PRIMARY KEY (series, period, reported, batch, day))"
+            + " WITHOUT ROWID"
+            * is_sqlite
+        )
+        table = pd.read_csv(io.BytesIO(file), parse_dates=["date"])
+        weeks = table.date.to_numpy().astype("datetime64[W]").astype(int)
+        values = zip(table.series.factorize()[0].tolist(), weeks.tolist(), table.cases.tolist(), strict=True)
+        rows = (
+            (series, week, 1_750_000_000_000_000, 1, 0, cases, False, False, True)
+            for series, week, cases in values
+        )
+        if is_sqlite:
+            cursor.executemany("INSERT INTO bare VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        else:
+            with cursor.copy("COPY bare FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        connection.commit()
+
+
+def latencies(api, series, until):
+    """Milliseconds for each of a hundred requests a second."""
+    connection, taken = http.client.HTTPConnection(api.base_url.host, api.base_url.port), []
+
+    def get():
+        connection.request(
+            "GET", f"/forecast?series={series}", headers={"Authorization": f"Bearer {ADMIN_KEY}"}
+        )
+        reply = connection.getresponse()
+        assert (reply.status, bool(reply.read())) == (200, True)
+
+    while not until():
+        taken.append(1000 * seconds(get))
+        time.sleep(0.01)
+    return np.array(taken)
+
+
+def run(database, peers):
+    times = {}
+    for series in (200, 2000):
+        with deployed(database) as deployment:
+            api, file = deployment.serve("--no-worker"), file_of("county", series)
+            post(api, "/observations", [file_of("first", 200)], create=True, group="first")
+            with peak_memory(deployment) as peaks:
+                times[series] = seconds(lambda: post(api, "/observations", [file], create=True, group="all"))  # noqa: B023
+            bare = seconds(lambda: bare_load(deployment.database_url, file))  # noqa: B023
+            print(
+                f"  {series * 500:,} rows: {times[series]:.2f} s, {times[series] / bare:.1f} times pandas and the "
+                f"driver ({bare:.2f} s); largest process {peaks['largest']:.0f} MB"
+            )
+    print(f"  Ten times the rows take {times[2000] / times[200]:.1f} times as long", flush=True)
+    _serve_meanwhile(database)
+
+
+def _serve_meanwhile(database):
+    with deployed(database) as deployment, ThreadPoolExecutor(2) as pool:
+        api, file = deployment.serve(), file_of("county", 2000)
+        series = load(api, "town", 1)
+        api.train("town")
+        load(api, "states", 52)
+        api.forecast(series)
+        time.sleep(5)
+        end = time.monotonic() + 10
+        idle = latencies(api, series, lambda: time.monotonic() > end)
+        work = [
+            pool.submit(api.train, "states"),
+            pool.submit(post, api, "/observations", [file], create=True, group="all"),
+        ]
+        busy = latencies(api, series, lambda: all(own.done() for own in work))
+        for own in work:
+            own.result()
+        for name, taken in (("idle", idle), ("training and loading", busy)):
+            figures = (
+                f"median {np.median(taken):.1f}, p99 {np.quantile(taken, 0.99):.1f}, most {taken.max():.0f}"
+            )
+            print(f"  Serving while {name}: {figures} ms, of {len(taken)} requests")
