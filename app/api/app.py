@@ -1,7 +1,5 @@
 """Builds the application."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -12,18 +10,13 @@ from limits.strategies import FixedWindowRateLimiter
 
 from app.api import problems
 from app.api.freshness import Freshness
-from app.api.inline_pool import InlinePool
 from app.api.observing import Observe, metrics_registry
+from app.api.offloading import Lane
 from app.api.routes import ROUTERS
 from app.services.context import Context
 
 
 def create_app(context: Context) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        app.state.inline_pool.close()
-
     app = FastAPIOffline(
         title="Casecast",
         version=version("casecast"),
@@ -31,12 +24,13 @@ def create_app(context: Context) -> FastAPI:
         description="Send a key as `Authorization: Bearer KEY`. Errors are RFC 9457 problems.",
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=lifespan,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # it could export request bodies
     )
     app.state.context = context
     app.state.freshness = Freshness(context.db)
-    app.state.inline_pool = InlinePool(context.settings.inline_fits)
+    fits = context.settings.inline_fits
+    app.state.inline_fits = Lane("fits of a given history", running=fits, waiting=3 * fits)
+    app.state.large_posts = Lane("large posts", running=1, waiting=8)  # they would take turns to write anyway
     app.state.limiter = FixedWindowRateLimiter(MemoryStorage())
     app.state.metrics = metrics_registry(context)
     problems.install(app)

@@ -91,7 +91,8 @@ def apply(
                 connection, tables.batches, kind=kind, fingerprint=content, **origin, **planned.counts
             )
             planned.write(batch.key)
-            groups.bump(connection, planned.groups, context.now() if planned.changes else None)
+            changed_at = context.now() if planned.changes else None
+            groups.bump(connection, planned.groups, changed_at, readings=kind == "readings")
         reply = planned.reply(batch.id)
         if idempotency_key:
             records.add(
@@ -118,7 +119,7 @@ def undo(context: Context, batch_id: str) -> Record:
                 connection, "key", observations.delete_batch(connection, batch.key)
             )
         affected = {series.group for series in touched.values()}
-        groups.bump(connection, affected, context.now())
+        groups.bump(connection, affected, context.now(), readings=batch.kind == "readings")
         alerts.doubt_since(connection, affected, batch.posted_at)
         audit.log(context, connection, "batch.undo", batch_id, kind=batch.kind)
         return records.update(connection, tables.batches, batch_id, undone_at=context.now())

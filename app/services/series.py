@@ -56,7 +56,9 @@ def save(
     groups.ensure(connection, new.group)
     series_store.save(connection, key, new)
     retrain = old is not None and _training_inputs(old) != _training_inputs(new)
-    groups.bump(connection, {new.group, (old or new).group}, context.now() if retrain else None)
+    groups.bump(
+        connection, {new.group, (old or new).group}, context.now() if retrain else None, readings=True
+    )
     if old is not None and (old.group, old.calendar) != (new.group, new.calendar):
         _retire_model_if_alone(connection, old)
     return new, old is None
@@ -82,7 +84,7 @@ def delete(context: Context, series_id: str) -> None:
     with context.db.writing() as connection:
         key, series = series_store.get(connection, series_id)
         series_store.delete(connection, key)
-        groups.bump(connection, [series.group], context.now())
+        groups.bump(connection, [series.group], context.now(), readings=True)
         _retire_model_if_alone(connection, series)
         audit.log(context, connection, "series.delete", series_id)
 

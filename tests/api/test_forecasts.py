@@ -158,9 +158,20 @@ def test_stored_readings_after_the_last_case_count_as_supplied_ones_do(api, poll
     batch = api.ok("POST", "/readings", {"rows": coming_days(pm10=95, location=polluted)})["batch"]
     stored = api.forecast(polluted, explain=True)
     api.ok("DELETE", f"/batches/{batch}")
+    assert api.forecast(polluted)["points"][0]["median"] < stored["points"][0]["median"]
     assert [point["median"] for point in stored["points"]] == [
         point["median"] for point in supplied["points"]
     ]
     explanation = stored["explanation"]
     assert sum(member["weight"] for member in explanation["members"]) == pytest.approx(1)
     assert explanation["readings"][0]["medians_at_normal"][3] < 0.9 * stored["points"][3]["median"]
+
+
+def test_readings_posted_while_a_series_was_in_another_group_are_seen_on_its_return(api):
+    group = unique("g")
+    series = api.new_series([100] * 30, group=group)
+    assert api.forecast(series)["readings_ignored"] == []
+    api.ok("PUT", f"/series/{series}", {"group": None})
+    api.ok("POST", "/readings", {"rows": [{"location": series, "date": "2020-03-01", "pm10": 5}]})
+    api.ok("PUT", f"/series/{series}", {"group": group})
+    assert [own["name"] for own in api.forecast(series)["readings_ignored"]] == ["pm10"]

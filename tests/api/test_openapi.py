@@ -37,8 +37,7 @@ def test_generated_requests_give_no_500_and_no_reply_outside_the_schema(deployme
     series = api.new_series(seasonal_cases(120)[0].tolist(), population=100_000)
     job = api.train(series)
     deployment.stop()
-    # With no worker nothing is sent anywhere, whatever webhooks are made up; the host names stay unresolved too.
-    api = deployment.serve("--no-worker")
+    api = deployment.serve("--no-worker")  # made-up jobs would only take the processor
     known = {"series_id": series, "model_id": job["id"], "job_id": job["id"]}
     parameters = [f'"path.{name}" = "{value}"' for name, value in known.items()] + [
         f'"query.series" = "{series}"'
@@ -57,10 +56,13 @@ def test_generated_requests_give_no_500_and_no_reply_outside_the_schema(deployme
             "--seed=1",
             "--generation-database=none",
             "--suppress-health-check=all",
-            "--exclude-operation-id-regex=^(delete_series|revoke_key|create_webhook|update_webhook)",
+            # It would look up made-up hosts. Its refusals are tested with a fake resolver instead.
+            "--exclude-name=POST /webhooks",
+            "--exclude-name=DELETE /series/{series_id}",
         ],
         cwd=deployment.folder,
         capture_output=True,
         text=True,
     )
+    assert api.ok("GET", "/webhooks")["rows"] == []
     assert result.returncode == 0, result.stdout[-8000:] + result.stderr

@@ -3,12 +3,12 @@
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, WithJsonSchema
 
 from app.api.bodies import parsed
 from app.api.feed_schemas import FeedQuery, IdempotencyKey, feed, is_file
 from app.api.guard import ADMIN, Ctx, guarded_router
+from app.api.offloading import run_feed
 from app.api.row_schemas import CASE_ROW
 from app.api.schemas import Id, Input, Output, example
 from app.domain.errors import InvalidInput, quoted
@@ -16,6 +16,7 @@ from app.domain.limits import MAX_BATCH_ROWS
 from app.intake.cases import case_table
 from app.intake.files import CaseOptions, read_cases
 from app.services import breakdown, cases
+from app.services.context import Context
 from app.services.file_feed import with_account
 
 router = guarded_router("Data")
@@ -83,26 +84,28 @@ class BreakdownOut(Output):
 
 @router.post("/cases", **feed(CasesIn))
 async def post_cases(
-    context: Ctx,
     request: Request,
     query: Annotated[CasesQuery, Query()],
     idempotency_key: IdempotencyKey = None,
 ) -> Any:
     """Add, correct or withdraw cases, a row each, from JSON or a file. They are counted into observations."""
+    body = await request.body()
+    return await run_feed(request, _post_cases, body, is_file(request, body), query, idempotency_key)
 
-    def post(body: bytes) -> dict[str, Any]:
-        if not is_file(request, body):
-            batch = parsed(CasesIn, body)
-            posting = cases.Posting(batch.series, batch.since, batch.through, batch.by_district)
-            return cases.post(context, posting, *case_table(batch.rows), idempotency_key, query.dry_run)
-        if query.series is None:
-            raise InvalidInput("Say which series these cases belong to, with series=.")
-        table, account = read_cases(body, query)
-        posting = cases.Posting(query.series, query.since, query.through, query.by_district)
-        reply = cases.post(context, posting, table, account.dropped_columns, idempotency_key, query.dry_run)
-        return with_account(reply, account)
 
-    return await run_in_threadpool(post, await request.body())
+def _post_cases(
+    context: Context, body: bytes, from_file: bool, query: CasesQuery, idempotency_key: str | None
+) -> dict[str, Any]:
+    if not from_file:
+        batch = parsed(CasesIn, body)
+        posting = cases.Posting(batch.series, batch.since, batch.through, batch.by_district)
+        return cases.post(context, posting, *case_table(batch.rows), idempotency_key, query.dry_run)
+    if query.series is None:
+        raise InvalidInput("Say which series these cases belong to, with series=.")
+    table, account = read_cases(body, query)
+    posting = cases.Posting(query.series, query.since, query.through, query.by_district)
+    reply = cases.post(context, posting, table, account.dropped_columns, idempotency_key, query.dry_run)
+    return with_account(reply, account)
 
 
 @router.get("/series/{series_id}/breakdown", openapi_extra=ADMIN, response_model=BreakdownOut)

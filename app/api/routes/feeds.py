@@ -4,12 +4,12 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Query, Request
-from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, WithJsonSchema
 
 from app.api.bodies import parsed
 from app.api.feed_schemas import Counts, FeedQuery, IdempotencyKey, feed, is_file
 from app.api.guard import READ, WRITE, Ctx, guarded_router
+from app.api.offloading import run_feed
 from app.api.paging import Paging
 from app.api.row_schemas import observation_row, reading_row
 from app.api.schemas import Id, Input, Page, Text, example
@@ -19,6 +19,7 @@ from app.domain.periods import Calendar, Frequency, Weekday
 from app.intake.files import CountOptions, ReadingOptions
 from app.intake.json_rows import observation_table, reading_table
 from app.services import batches, file_feed, observation_feed, reading_feed
+from app.services.context import Context
 from app.storage import tables
 
 router = guarded_router("Data")
@@ -78,43 +79,47 @@ class BatchOut(Counts):
 
 @router.post("/observations", **feed(ObservationsIn))
 async def post_observations(
-    context: Ctx,
     request: Request,
     query: Annotated[CountsQuery, Query()],
     idempotency_key: IdempotencyKey = None,
 ) -> Any:
     """Add or revise case counts, from JSON or a file. The batch is stored whole or not at all."""
+    body = await request.body()
+    return await run_feed(request, _post_observations, body, is_file(request, body), query, idempotency_key)
 
-    def post(body: bytes) -> dict[str, Any]:
-        if is_file(request, body):
-            if not query.create and (query.group or query.disease):
-                raise InvalidInput("group= and disease= describe the series to create. Give create=true too.")
-            creation = file_feed.Creation(query.group, query.disease) if query.create else None
-            return file_feed.post_counts(context, body, query, creation, idempotency_key, query.dry_run)
-        batch = parsed(ObservationsIn, body)
-        table = observation_table(batch.rows)
-        return observation_feed.post(context, table, batch.frequency, idempotency_key, query.dry_run)
 
-    return await run_in_threadpool(post, await request.body())
+def _post_observations(
+    context: Context, body: bytes, from_file: bool, query: CountsQuery, idempotency_key: str | None
+) -> dict[str, Any]:
+    if from_file:
+        if not query.create and (query.group or query.disease):
+            raise InvalidInput("group= and disease= describe the series to create. Give create=true too.")
+        creation = file_feed.Creation(query.group, query.disease) if query.create else None
+        return file_feed.post_counts(context, body, query, creation, idempotency_key, query.dry_run)
+    batch = parsed(ObservationsIn, body)
+    table = observation_table(batch.rows)
+    return observation_feed.post(context, table, batch.frequency, idempotency_key, query.dry_run)
 
 
 @router.post("/readings", **feed(ReadingsIn))
 async def post_readings(
-    context: Ctx,
     request: Request,
     query: Annotated[ReadingsQuery, Query()],
     idempotency_key: IdempotencyKey = None,
 ) -> Any:
     """Add or revise weather, pollutant or search readings, from JSON or a file. They may be in the future."""
+    body = await request.body()
+    return await run_feed(request, _post_readings, body, is_file(request, body), query, idempotency_key)
 
-    def post(body: bytes) -> dict[str, Any]:
-        if is_file(request, body):
-            return file_feed.post_readings(context, body, query, idempotency_key, query.dry_run)
-        batch = parsed(ReadingsIn, body)
-        calendar = Calendar(batch.frequency, batch.week_start)
-        return reading_feed.post(context, reading_table(batch.rows), calendar, idempotency_key, query.dry_run)
 
-    return await run_in_threadpool(post, await request.body())
+def _post_readings(
+    context: Context, body: bytes, from_file: bool, query: ReadingsQuery, idempotency_key: str | None
+) -> dict[str, Any]:
+    if from_file:
+        return file_feed.post_readings(context, body, query, idempotency_key, query.dry_run)
+    batch = parsed(ReadingsIn, body)
+    calendar = Calendar(batch.frequency, batch.week_start)
+    return reading_feed.post(context, reading_table(batch.rows), calendar, idempotency_key, query.dry_run)
 
 
 @router.get("/batches", openapi_extra=READ, response_model=Page[BatchOut])

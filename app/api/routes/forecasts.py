@@ -141,7 +141,7 @@ async def post_forecast(context: Ctx, request: Request, body: ForecastIn) -> Res
     if body.series is not None and body.history is None:
         return json_response(await run_in_threadpool(_what_if, context, body.series, body, asked))
     arguments = await run_in_threadpool(_given_history, context, body)
-    forecast = await request.app.state.inline_pool.run(
+    forecast = await request.app.state.inline_fits.run(
         inline_forecasts.forecast_one, *arguments, asked, context.now()
     )
     return json_response(forecast)
