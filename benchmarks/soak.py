@@ -76,10 +76,8 @@ class Soak:
             victim = chance.choice(
                 ["api", "api", "worker", "worker", "database"][: 5 if self.deployment.postgres else 4]
             )
-            print(
-                f"{(time.monotonic() - started) / 60:4.1f} min  MB of APIs and workers {[round(own) for own in sizes]}  kill {victim}",
-                flush=True,
-            )
+            minutes, megabytes = (time.monotonic() - started) / 60, [round(own) for own in sizes]
+            print(f"{minutes:4.1f} min  MB of APIs and workers {megabytes}  kill {victim}", flush=True)
             self.kills[victim] += 1
             # The first API is spared, so that its memory shows any leak.
             if victim == "api":

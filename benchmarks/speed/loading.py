@@ -24,10 +24,9 @@ def bare_load(url, file):
     with closing(sa.create_engine(url).raw_connection()) as connection:
         cursor, is_sqlite = connection.cursor(), url.startswith("sqlite")
         cursor.execute(
-            "CREATE TABLE bare (series int, period int, reported bigint, batch int, day smallint, cases float, "
-            "part boolean, timed boolean, complete boolean, PRIMARY KEY (series, period, reported, batch, day))"
-            + " WITHOUT ROWID"
-            * is_sqlite
+            "CREATE TABLE bare (series int, period int, reported bigint, batch int, day smallint, "
+            "cases float, part boolean, timed boolean, complete boolean, "
+            "PRIMARY KEY (series, period, reported, batch, day))" + " WITHOUT ROWID" * is_sqlite
         )
         table = pd.read_csv(io.BytesIO(file), parse_dates=["date"])
         weeks = table.date.to_numpy().astype("datetime64[W]").astype(int)
@@ -72,8 +71,8 @@ def run(database, peers):
                 times[series] = seconds(lambda: post(api, "/observations", [file], create=True, group="all"))  # noqa: B023
             bare = seconds(lambda: bare_load(deployment.database_url, file))  # noqa: B023
             print(
-                f"  {series * 500:,} rows: {times[series]:.2f} s, {times[series] / bare:.1f} times pandas and the "
-                f"driver ({bare:.2f} s); largest process {peaks['largest']:.0f} MB"
+                f"  {series * 500:,} rows: {times[series]:.2f} s, {times[series] / bare:.1f} times "
+                f"pandas and the driver ({bare:.2f} s); largest process {peaks['largest']:.0f} MB"
             )
     print(f"  Ten times the rows take {times[2000] / times[200]:.1f} times as long", flush=True)
     _serve_meanwhile(database)

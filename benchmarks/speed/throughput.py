@@ -1,4 +1,4 @@
-"""Repeated `GET /forecast` under wrk, beside an empty FastAPI route and two model servers. One process each."""
+"""Repeated `GET /forecast` under wrk, beside an empty FastAPI route and two model servers."""
 
 import os
 import pickle

@@ -58,7 +58,8 @@ def test_generated_requests_give_no_500_and_no_reply_outside_the_schema(deployme
             "--suppress-health-check=all",
             # It would look up made-up hosts. Its refusals are tested with a fake resolver instead.
             "--exclude-name=POST /webhooks",
-            "--exclude-name=DELETE /series/{series_id}",
+            "--exclude-name=DELETE /series/{series_id}",  # these two would end the run's own access
+            "--exclude-name=DELETE /keys/{key_id}",
         ],
         cwd=deployment.folder,
         capture_output=True,

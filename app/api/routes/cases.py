@@ -75,6 +75,18 @@ class YearOut(SummaryOut):
 
 
 class BreakdownOut(Output):
+    model_config = example(
+        series="tb-changde",
+        by="sex",
+        hidden_cells=0,
+        overall={
+            "cases": 120,
+            "males_per_female": 2.0,
+            "rows": [{"name": "male", "cases": 80, "share": 0.667}],
+        },
+        years=[],
+    )
+
     series: str
     by: breakdown.By
     hidden_cells: int

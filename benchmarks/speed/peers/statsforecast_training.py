@@ -1,4 +1,4 @@
-"""Prints the seconds that statsforecast takes for three folds of eight origins and a final fit, on one core."""
+"""Prints statsforecast's seconds for three folds of eight origins and a final fit, on one core."""
 
 import sys
 import time
