@@ -15,6 +15,7 @@ _KNOTS = np.log1p([0, 1, 3, 10, 40])
 # The shape assumed before any error is seen: Student's t with 4 degrees of freedom, whose mean size is 1.
 _PRIOR_SHAPE = stdtrit(4, LEVELS)
 _PRIOR_ERRORS = 20
+_SERIES_PRIOR_ERRORS = 15
 _KNOT_PRIOR_ERRORS = 100
 
 
@@ -26,6 +27,7 @@ class PointForecasts:
     step: Ints
     noise: Floats  # the series' usual change from one period to the next, at the origin
     signals: Floats  # rows x whatever else may foretell the size of the error
+    series: Ints | None = None  # where given, each series' errors also set its own width
 
 
 class Calibration:
@@ -38,9 +40,16 @@ class Calibration:
         self._centre, self._spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
         # Errors from one origin move together, so they count as one.
         independent = len(errors) / self._longest_step
-        self._regression = GammaRegressor(alpha=0.002 + 30 / independent).fit(
+        self._regression = GammaRegressor(alpha=0.002 + 120 / independent).fit(
             self._standardised(inputs), (np.abs(errors) + 0.005) / self._prior_size(forecasts), weights
         )
+        self._widths: Floats | None = None
+        if forecasts.series is not None:
+            sizes = np.abs(errors / self._size(forecasts)).clip(0, 5)
+            prior = _SERIES_PRIOR_ERRORS * self._longest_step
+            relative = sizes / (np.average(sizes, weights=weights) + 1e-9)
+            own, seen = (np.bincount(forecasts.series, weights * part) for part in (relative, 1))
+            self._widths = np.append((own + prior) / (seen + prior), 1)  # the last is for unseen series
         standard = errors / self._size(forecasts)
         overall = _shrunk_shape(standard, weights, _PRIOR_SHAPE, _PRIOR_ERRORS * self._longest_step)
         overall *= np.sqrt(1 + 4 / independent)  # the size is itself an estimate
@@ -65,6 +74,8 @@ class Calibration:
     def _size(self, forecasts: PointForecasts) -> Floats:
         inputs = self._standardised(self._inputs(forecasts))
         learned = np.exp(inputs @ self._regression.coef_ + self._regression.intercept_)
+        if self._widths is not None and forecasts.series is not None:
+            learned *= self._widths.take(forecasts.series, mode="clip")
         return self._prior_size(forecasts) * learned
 
     @staticmethod

@@ -6,10 +6,12 @@ import numpy as np
 
 from app.domain.arrays import Floats, Ints
 from app.forecasting.auto.examples import Examples
+from app.forecasting.auto.network import Network
 from app.forecasting.auto.ridge import Ridge
-from app.forecasting.auto.trees import RelatedTrees, SeasonalTrees
+from app.forecasting.auto.trees import SeasonalTrees, TrendTrees
 
 _FEWEST_FOR_TREES = 600
+_FEWEST_FOR_NETWORK = 5000
 _SHARPNESS = 10  # a member whose errors are 7% larger than another's gets half its weight
 
 
@@ -29,30 +31,35 @@ class Smoothing:
 
 
 class Ensemble:
-    def __init__(self, years: float, related: Examples | None) -> None:
+    def fit(self, examples: Examples, folds: Ints, years: float, related: Examples | None) -> Floats:
+        """Returns each member's out-of-fold forecasts: examples x members."""
         self.seasonal_ridge = Ridge(seasonal_years=max(years - 1, 0.2))
         # A few years cannot tell a season from an accident, even out of fold. Until there are more, the
-        # members that ignore earlier years start with more weight.
+        # members that do not lean on them start with more weight.
         youth = min((3 / years) ** 2, 4)
-        self._members: dict[str, tuple[Member, float]] = {
+        own: dict[str, tuple[Member, float]] = {
             "seasonal_ridge": (self.seasonal_ridge, 1),
             "trend_ridge": (Ridge(seasonal_years=None), min(youth, 2)),
         }
-        if related is not None:
-            self._members["related_trees"] = RelatedTrees(related), max(2 * youth, 0.5)
-
-    def fit(self, examples: Examples, folds: Ints) -> Floats:
-        """Returns each member's out-of-fold forecasts: examples x members."""
         if len(examples) >= _FEWEST_FOR_TREES:
-            self._members["seasonal_trees"] = SeasonalTrees(), 1
+            own["trees"] = SeasonalTrees(), 1
         else:
-            self._members["smoothing"] = Smoothing(), 1
+            own["smoothing"] = Smoothing(), 1
+        if len(examples) >= _FEWEST_FOR_NETWORK and youth < 1:
+            own["network"] = Network(), 0.8
+        self._members = dict(own)
+        if related is not None:
+            self._members["related_trees"] = TrendTrees().fit(related), 1.5 * youth
+            self._members["related_ridge"] = Ridge(seasonal_years=10).fit(related), youth
+
         held_out = np.zeros((len(examples), len(self._members)))
-        for fold in np.unique(folds):
+        for fold in [*np.unique(folds), None]:  # the last fit, which is kept, leaves nothing out
             held = folds == fold
-            self._fit_members(examples.where(~held))
-            held_out[held] = self.predict(examples.where(held))
-        self._fit_members(examples)
+            kept = examples.where(~held)
+            for member, _ in own.values():
+                member.fit(kept)
+            if held.any():
+                held_out[held] = self.predict(examples.where(held))
         errors = np.average(np.abs(held_out - examples.change[:, None]), 0, examples.weight) + 1e-6
         weights = [prior for _, prior in self._members.values()] * (errors.min() / errors) ** _SHARPNESS
         self.weights: Floats = weights / weights.sum()
@@ -65,7 +72,3 @@ class Ensemble:
     @property
     def shares(self) -> dict[str, float]:
         return dict(zip(self._members, self.weights.tolist(), strict=True))
-
-    def _fit_members(self, examples: Examples) -> None:
-        for member, _ in self._members.values():
-            member.fit(examples)

@@ -17,7 +17,7 @@ _WARM_UP = 3  # reports that a series needs before its features mean anything
 class Examples:
     """On the log scale. The tables are those of `Features`, with 0 for what is unknown."""
 
-    series: Ints  # -1 for related history
+    series: Ints
     step: Ints
     base: Floats
     change: Floats  # from the base to what was observed; NaN if that is still to come
@@ -33,6 +33,11 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.step)
+
+    def scaled_inputs(self) -> Floats:
+        """Every feature, with changes in units of the error's size."""
+        changes = np.hstack([self.movement, self.season]) / self.size[:, None]
+        return np.column_stack([changes, self.holidays, self.context, self.base, np.log(self.size)])
 
     def where(self, keep: Flags | Ints) -> "Examples":
         return Examples(*(getattr(self, field.name)[keep] for field in fields(self)))

@@ -24,6 +24,7 @@ _LAG_EDGES = {
     "yearly": (0, 1, 2),
 }
 _PENALTY = 10  # examples
+_PROOF = 1.5  # standard errors of the out-of-fold gain
 _WIDEST = 6  # standard deviations: the effect levels off toward this, since nothing is known beyond it
 
 
@@ -48,11 +49,11 @@ def learn_exposures(panel: Panel, names: list[str], mistakes: Mistakes) -> tuple
     for name in names:
         outlook = ReadingOutlook.learn(panel, name)
         inputs = _departures(outlook, panel, tasks, tasks.target)
-        candidates.append((mistakes.gain(_held_out(inputs, inputs, mistakes)), outlook, inputs))
+        candidates.append((mistakes.gain(_held_out(inputs, inputs, mistakes), _PROOF), outlook, inputs))
     exposures, usually = [], np.zeros(len(tasks.step))
     for _, outlook, inputs in sorted((own for own in candidates if own[0]), key=lambda own: -own[0]):
         explained = _held_out(inputs, inputs, mistakes)
-        if gain := mistakes.gain(explained):
+        if gain := mistakes.gain(explained, _PROOF):
             exposures.append(Exposure(outlook, _regress(inputs, mistakes, mistakes.folds >= 0), gain))
             usually += _held_out(
                 inputs, _departures(outlook, panel, tasks, tasks.column + outlook.lead), mistakes

@@ -128,14 +128,11 @@ def _context(history: History, tasks: Tasks) -> Columns:
 
 def _spread(history: History, tasks: Tasks, smoothed: Smoothed) -> Columns:
     at = tasks.row, tasks.column
-    fast, medium, slow = (mean[at] for mean in history.means[:3])
+    medium, slow = (mean[at] for mean in history.means[1:3])
     return {
         "smoothing_error": np.log(smoothed.error + 0.01),
-        "smoothing_disagreement": np.log(smoothed.disagreement + 0.02),
         "recent_noise": np.log(history.recent_noise[at] + history.noise[at] / 2),
-        "group_noise": np.log(history.of_group(history.noise)[tasks.column]),
         "group_recent_noise": np.log(history.of_group(history.recent_noise)[tasks.column]),
-        "growth": np.abs(fast - medium),
         "slow_growth": np.abs(medium - slow),
         "above_year_mean": history.level[at] - history.year_mean[at],
     }

@@ -54,13 +54,13 @@ class Auto(Forecaster):
         weight = 0.5 ** ((tasks.column.max() - tasks.column) / year / _EXAMPLE_HALF_LIFE)
         examples, folds = replace(examples, weight=weight), _folds(tasks, year)
         years = float(np.median(panel.points)) / panel.calendar.year
-        self._ensemble = Ensemble(years, related_examples(logs, related, horizon))
-        members = self._ensemble.fit(examples, folds)
+        self._ensemble = Ensemble()
+        members = self._ensemble.fit(examples, folds, years, related_examples(logs, related, horizon))
 
         change = members @ self._ensemble.weights
         self._effects = ReadingEffects(horizon)
         mistakes = Mistakes(tasks, examples.change - change, weight / examples.size, folds)
-        correction = self._effects.fit(panel, logs, examples, change, mistakes)
+        correction = self._effects.fit(panel, logs, examples, mistakes)
 
         def calibrated(correction: Floats | float) -> Calibration:
             points = self._points(examples, members, correction)
@@ -107,12 +107,9 @@ class Auto(Forecaster):
         }
 
     def diagnostics(self, panel: Panel) -> dict[str, Any]:
-        """The seasonal ridge's coefficients for the group, on logs, and what was chosen."""
+        """The seasonal ridge's coefficients for the group, on logs."""
         coefficients = self._ensemble.seasonal_ridge.coefficients[0].tolist()
-        return {
-            "coefficients": dict(zip(["constant", *self._names], coefficients, strict=True)),
-            **self.choices,
-        }
+        return {"coefficients": dict(zip(["constant", *self._names], coefficients, strict=True))}
 
     def _forecasts(self, panel: Panel) -> _Forecasts:
         logs, late = self._scale.to_logs(panel.cases), late_reports(panel, self._scale)
@@ -127,8 +124,10 @@ class Auto(Forecaster):
 
     def _points(self, examples: Examples, members: Floats, correction: Floats | float) -> PointForecasts:
         change = members @ self._ensemble.weights
-        signals = np.column_stack([examples.spread, np.log(members.std(axis=1) + 0.03), np.abs(change)])
-        return PointForecasts(examples.base + change + correction, examples.step, examples.noise, signals)
+        signals = np.column_stack([examples.spread, np.log(members.std(axis=1) + 0.03)])
+        return PointForecasts(
+            examples.base + change + correction, examples.step, examples.noise, signals, examples.series
+        )
 
 
 def _folds(tasks: Tasks, year: int) -> Ints:

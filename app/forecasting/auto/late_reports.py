@@ -42,15 +42,17 @@ def late_reports(panel: Panel, scale: LogScale) -> LateReports | None:
     slack = (last_days[-1] - panel.first_days()[-1]) // 3  # reports do not come on the same day each time
     late = LateReports(np.zeros(panel.cases.shape), np.zeros(panel.cases.shape))
     rows, newest = np.arange(len(panel.series)), panel.last_observed - panel.first_period
-    for back in range(_UNSETTLED_PERIODS[frequency]):
+    for back in reversed(range(_UNSETTLED_PERIODS[frequency])):
         column = (newest - back).clip(0)
         age_now = (today - last_days[column] + slack)[reports.row]
         alike = (age <= age_now) & (age_now < replaced_at) & (reports.column < column[reports.row])
         alike &= np.isfinite(grown)
         if alike.any():
-            # Counts that are still growing understate the growth, so older ones weigh more.
-            weight = ((column[reports.row] - reports.column) / _UNSETTLED_PERIODS[frequency]).clip(0, 1)
-            growth, doubt = _by_series(grown[alike], weight[alike], reports.where(alike), len(rows))
+            # As in a chain ladder, counts that are still growing are credited with what is to come.
+            earlier = reports.where(alike)
+            growth, doubt = _by_series(
+                grown[alike] + late.growth[earlier.row, earlier.column], earlier, len(rows)
+            )
             late.growth[rows, column], late.doubt[rows, column] = growth * (today > 0), doubt * (today > 0)
     return late
 
@@ -61,17 +63,15 @@ def _arrived_in_time(reports: Reports, length: int) -> Reports:
     return reports.where(~np.isin(cell, cell[reports.bulk]))
 
 
-def _by_series(grown: Floats, weight: Floats, reports: Reports, series: int) -> tuple[Floats, Floats]:
+def _by_series(grown: Floats, reports: Reports, series: int) -> tuple[Floats, Floats]:
     middle = np.median(grown)
     grown = grown.clip(middle - _ODD_REVISION, middle + _ODD_REVISION)
-    evidence = np.bincount(reports.row, weight, series)
+    evidence = np.bincount(reports.row, minlength=series)
     periods = len(np.unique(reports.column))
 
     def shrunk(values: Floats) -> Floats:
-        group = np.average(values, weights=weight) * periods / (periods + 0.5)
-        return (np.bincount(reports.row, weight * values, series) + _GROUP_PRIOR * group) / (
-            evidence + _GROUP_PRIOR
-        )
+        group = values.mean() * periods / (periods + 0.5)
+        return (np.bincount(reports.row, values, series) + _GROUP_PRIOR * group) / (evidence + _GROUP_PRIOR)
 
     growth = shrunk(grown)
     return growth, np.sqrt(shrunk((grown - growth[reports.row]) ** 2))

@@ -28,15 +28,12 @@ class Mistakes:
             explained[held] = explain(~held)[held]
         return explained
 
-    def gain(self, explained: Floats) -> float:
-        """The share of the error that is removed; 0 unless every fold gains, by more than luck would give."""
-        before, after = (
-            np.bincount(self.folds, self.weights * np.abs(errors))
-            for errors in (self.errors, self.errors - explained)
-        )
-        if (after >= before).any():
+    def gain(self, explained: Floats, standard_errors: float) -> float:
+        """The share of the error that is removed; 0 unless it is this many standard errors above nothing."""
+        removed = self.weights * (np.abs(self.errors) - np.abs(self.errors - explained))
+        # Forecasts of neighbouring periods share their luck, so a stretch of time counts once.
+        stretch = min(self.tasks.step.max(), np.ptp(self.tasks.target) // 20 + 1)
+        by_stretch = np.bincount(self.tasks.target // stretch, removed)
+        if removed.sum() <= standard_errors * np.linalg.norm(by_stretch):
             return 0
-        # Series of one group partly share their luck.
-        chances = len(np.unique(self.tasks.target)) * np.sqrt(len(np.unique(self.tasks.row)))
-        gain = float(1 - after.sum() / before.sum())
-        return gain if gain > 2 / chances else 0
+        return float(removed.sum() / (self.weights @ np.abs(self.errors)))

@@ -15,6 +15,7 @@ from app.forecasting.windows import known_mean, lagged, ratio, rolling_mean
 _WIDTHS = {"daily": (3, 7, 14), "weekly": (1, 2, 4), "monthly": (1, 2, 3), "yearly": (1, 2, 3)}
 _LEAST_CORRELATION = 0.3
 _LEAST_SHARE = 0.05
+_PROOF = 0.5  # standard errors; little is asked, since its readings are already known to mirror the cases
 _PENALTY = 8  # examples
 
 
@@ -36,31 +37,36 @@ class ProxyIndex:
     def reach(self) -> range:
         return range(1 - self._widths[-1], self.lead + 1)
 
-    def fit(self, panel: Panel, examples: Examples, change: Floats, mistakes: Mistakes) -> Floats:
-        """`change` is the ensemble's forecast. Returns what the index explains of its errors, out of fold."""
-        inputs = self._inputs(panel, mistakes.tasks, examples, change)
+    def fit(self, panel: Panel, examples: Examples, mistakes: Mistakes) -> Floats:
+        """Returns what the index explains of the ensemble's errors, out of fold."""
+        inputs, presence = self._inputs(panel, mistakes.tasks, examples)
         self._band_starts = band_starts(examples.step)
         bands, penalty = self._bands(examples), _PENALTY * (inputs**2).mean(axis=0) + 1e-6
+        ensemble = examples.change - mistakes.errors
 
         def explain(used: Flags) -> Floats:
+            used = used & (presence > 0.5)
             self._coefficients = np.zeros((len(self._band_starts), inputs.shape[1]))
             for band in np.unique(bands[used]):
                 at = used & (bands == band)
                 self._coefficients[band] = robust_ridge(
-                    inputs[at], mistakes.errors[at], mistakes.weights[at], penalty
+                    inputs[at], examples.change[at], mistakes.weights[at], penalty
                 )
-            return (inputs * self._coefficients[bands]).sum(axis=1)
+            return presence * ((inputs * self._coefficients[bands]).sum(axis=1) - ensemble)
 
         explained = mistakes.held_out(explain)
         explain(mistakes.folds >= 0)
-        self.gain = mistakes.gain(explained)
-        return explained
+        self.gain, self._trust = max((mistakes.gain(trust * explained, _PROOF), trust) for trust in (0.4, 1))
+        return self._trust * explained
 
-    def effect(self, panel: Panel, tasks: Tasks, examples: Examples, change: Floats) -> Floats:
-        inputs = self._inputs(panel, tasks, examples, change)
-        return (inputs * self._coefficients[self._bands(examples)]).sum(axis=1)
+    def effect(self, panel: Panel, tasks: Tasks, examples: Examples, ensemble: Floats) -> Floats:
+        """From the ensemble's change toward the index's own forecast, as far as the index has values."""
+        inputs, presence = self._inputs(panel, tasks, examples)
+        own = (inputs * self._coefficients[self._bands(examples)]).sum(axis=1)
+        return self._trust * presence * (own - ensemble)
 
-    def _inputs(self, panel: Panel, tasks: Tasks, examples: Examples, change: Floats) -> Floats:
+    def _inputs(self, panel: Panel, tasks: Tasks, examples: Examples) -> tuple[Floats, Floats]:
+        """The index's moves and the cases' own momentum, and the share of the index that has values."""
         index, present = self._index(panel)
         short, medium, long = (rolling_mean(index, width) for width in self._widths)
         row, now, end = tasks.row, tasks.column, tasks.column + self.lead
@@ -73,12 +79,13 @@ class ProxyIndex:
             long[row, now],
         ]
         moves = np.nan_to_num(np.column_stack(levels) - medium[row, now, None])
-        # The index replaces some of what the cases' own momentum foretold, but only where it has values.
-        momentum = np.column_stack([change, examples.movement[:, :3]])
-        presence = np.minimum(
-            rolling_mean(present, self.lead)[row, end], rolling_mean(present, self._widths[1])[row, now]
+        ahead, behind = (
+            rolling_mean(present, self.lead)[row, end],
+            rolling_mean(present, self._widths[1])[row, now],
         )
-        return np.hstack([moves, momentum]) * np.nan_to_num(presence)[:, None]
+        return np.column_stack([moves, examples.smoothed, examples.movement[:, :3]]), np.minimum(
+            ahead, behind
+        )
 
     def _index(self, panel: Panel) -> tuple[Floats, Floats]:
         """The index, and the share of it that has values: series x periods."""

@@ -22,14 +22,12 @@ class ReadingEffects:
         self.gains: dict[str, float] = {}  # the share of the error that each removed, where it was known
         self.leads: dict[str, int] = {}  # of those that usually run ahead
 
-    def fit(
-        self, panel: Panel, logs: Floats, examples: Examples, change: Floats, mistakes: Mistakes
-    ) -> Floats:
+    def fit(self, panel: Panel, logs: Floats, examples: Examples, mistakes: Mistakes) -> Floats:
         """Returns the out-of-fold correction, from the values that are usually present."""
         names = [name for name in panel.readings if _usable(panel, name)]
         explained = np.zeros(len(examples))
         if index := find_proxies(panel, names, logs, self._horizon):
-            mirrored = index.fit(panel, examples, change, mistakes)
+            mirrored = index.fit(panel, examples, mistakes)
             if index.gain:
                 self._index, explained = index, mirrored
                 for proxy in index.proxies:

@@ -1,6 +1,7 @@
 """Other groups' history, made to look like the group's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from app.forecasting.scale import LogScale
 from app.forecasting.windows import exponential_mean, known_mean
 
 _MOST_EXAMPLES = 30_000
+_FEWEST_EXAMPLES = 200
 _ENLARGEMENTS = (1, 1.5)  # the next outbreak may be larger than any the group has had
 
 
 def related_examples(own_logs: Floats, related: Sequence[Panel], horizon: int) -> Examples | None:
-    parts = []
+    parts: list[Examples] = []
     for panel in (panel for panel in related if panel.points.any()):
         for enlargement in _ENLARGEMENTS:
             logs = _matched(panel, own_logs, enlargement)
@@ -25,7 +27,10 @@ def related_examples(own_logs: Floats, related: Sequence[Panel], horizon: int) -
             )
             if len(tasks.step):
                 parts.append(tabulate(History(panel, logs, 0), tasks)[0])
-    return parts[0].joined(*parts[1:]) if parts else None
+    if sum(map(len, parts)) < _FEWEST_EXAMPLES:
+        return None
+    examples = parts[0].joined(*parts[1:])
+    return replace(examples, series=np.full(len(examples), -1))  # none of them is one of the group's
 
 
 def _matched(panel: Panel, own: Floats, enlargement: float) -> Floats:

@@ -23,7 +23,6 @@ class Smoothed:
     forecast: Floats
     seasonal: list[Floats]  # of the smoothers that take the whole season and no trend
     error: Floats  # the best smoother's recent mean error
-    disagreement: Floats
 
 
 def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
@@ -63,6 +62,4 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
             )
     least = np.min(errors, axis=0)
     weights = (least / errors) ** _SHARPNESS
-    forecast = np.average(forecasts, axis=0, weights=weights)
-    spread = np.sqrt(np.average((forecasts - forecast) ** 2, axis=0, weights=weights))
-    return Smoothed(forecast, seasonal, least, spread)
+    return Smoothed(np.average(forecasts, axis=0, weights=weights), seasonal, least)

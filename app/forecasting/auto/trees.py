@@ -16,30 +16,23 @@ class SeasonalTrees:
 
     def fit(self, examples: Examples) -> Self:
         outcome = (examples.change - examples.smoothed) / examples.size
-        self._trees = _boosted(self._inputs(examples), outcome, examples.weight)
+        self._trees = _boosted(examples.scaled_inputs(), outcome, examples.weight)
         return self
 
     def predict(self, examples: Examples) -> Floats:
-        return examples.smoothed + examples.size * self._trees.predict(self._inputs(examples))
-
-    @staticmethod
-    def _inputs(examples: Examples) -> Floats:
-        changes = np.hstack([examples.movement, examples.season]) / examples.size[:, None]
-        return np.hstack(
-            [changes, examples.holidays, examples.context, np.column_stack([examples.base, examples.noise])]
-        )
+        return examples.smoothed + examples.size * self._trees.predict(examples.scaled_inputs())
 
 
-class RelatedTrees:
-    """How outbreaks rose and fell in related history. It never sees the group's own outcomes."""
-
-    def __init__(self, related: Examples) -> None:
-        # Trees cannot extrapolate, so they start from a line, which can follow a steeper rise than any seen.
-        trend = self._trend(related)
-        self._slopes = robust_ridge(trend, related.change, related.weight, np.full(trend.shape[1], 5.0))
-        self._trees = _boosted(self._inputs(related), related.change - trend @ self._slopes, related.weight)
+class TrendTrees:
+    """How outbreaks rise and fall through the year, whatever a series' own earlier years did."""
 
     def fit(self, examples: Examples) -> Self:
+        # Trees cannot extrapolate, so they start from a line, which can follow a steeper rise than any seen.
+        trend = self._trend(examples)
+        self._slopes = robust_ridge(trend, examples.change, examples.weight, np.full(trend.shape[1], 5.0))
+        self._trees = _boosted(
+            self._inputs(examples), examples.change - trend @ self._slopes, examples.weight
+        )
         return self
 
     def predict(self, examples: Examples) -> Floats:
