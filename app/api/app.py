@@ -8,7 +8,7 @@ from fastapi_offline import FastAPIOffline
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
-from app.api import problems
+from app.api import dashboard_files, problems
 from app.api.freshness import Freshness
 from app.api.observing import Observe, metrics_registry
 from app.api.offloading import Lane
@@ -36,6 +36,7 @@ def create_app(context: Context) -> FastAPI:
     problems.install(app)
     for router in ROUTERS:
         app.include_router(router)
+    dashboard_files.install(app)
     if origins := context.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

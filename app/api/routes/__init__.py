@@ -12,6 +12,7 @@ from app.api.routes import (
     keys,
     models,
     operations,
+    overview,
     series,
     track_record,
     training,
@@ -21,6 +22,7 @@ from app.api.routes import (
 ROUTERS = [
     forecasts.router,
     series.router,
+    overview.router,
     feeds.router,
     cases.router,
     history.router,

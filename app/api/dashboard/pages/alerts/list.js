@@ -1,0 +1,65 @@
+// A table of alerts in plain words, from which they can be acknowledged.
+
+import { all, path, post } from "../../api.js";
+import { inPeriod, momentName } from "../../dates.js";
+import { may } from "../../session.js";
+import { h } from "../../ui/dom.js";
+import { action } from "../../ui/forms.js";
+import { badge, seriesLink, simulatedBadge, small } from "../../ui/layout.js";
+import { announce } from "../../ui/states.js";
+import { table } from "../../ui/table.js";
+import { amount, capital, chance, moreThan, number, ruleName } from "../../words.js";
+
+const BASES = {
+  observed: { text: "Over threshold", tone: "danger", weight: 3 },
+  forecast: { text: "Likely to pass threshold", tone: "likely", weight: 2 },
+  silence: { text: "Feed is quiet", tone: "warning", weight: 1 },
+};
+
+/** Higher is graver. What no one has yet seen comes first. */
+export const gravity = (alert) => (alert.notify ? BASES[alert.basis].weight + (alert.status === "open" && alert.basis !== "silence" ? 3 : 0) : 0);
+export const gravestFirst = (alerts) => alerts.toSorted((one, other) => gravity(other) - gravity(one) || one.series.localeCompare(other.series));
+export const basisBadge = (alert) => badge(BASES[alert.basis].text, alert.notify ? BASES[alert.basis].tone : "plain");
+export const openAlerts = async (series) => gravestFirst(await all("alerts", { series, active: true }));
+
+/** `changed` is awaited after an acknowledgement. */
+export function alertsTable(alerts, series, { changed, view, named = true } = {}) {
+  const byId = new Map(series.map((own) => [own.id, own]));
+  const acknowledge = (alert) => async () => {
+    await post(path`alerts/${alert.id}/acknowledge`);
+    announce(`Acknowledged: ${alert.series}, ${ruleName(alert.rule)}.`);
+    await changed();
+    document.querySelector("[aria-label=Alerts]")?.focus({ preventScroll: true }); // the button has gone
+  };
+
+  function status(alert) {
+    if (!alert.active) return [capital(alert.status), small(momentName(alert.closed_at))];
+    if (alert.status === "acknowledged") return [`Acknowledged by ${alert.acknowledged_by}`, small(momentName(alert.acknowledged_at)), alert.note && small(alert.note)];
+    const label = `Acknowledge ${alert.series}, ${ruleName(alert.rule)}`;
+    return may("write") ? action("Acknowledge", acknowledge(alert), { "aria-label": label }) : "Not yet acknowledged";
+  }
+
+  const columns = [
+    named && { label: "Series", cell: (alert) => [seriesLink(alert.series), " ", simulatedBadge(byId.get(alert.series))] },
+    { label: "Alert", cell: (alert) => h("div", { class: "wide" }, alert.active && basisBadge(alert), small(ruleName(alert.rule))) },
+    { label: "What is happening", cell: (alert) => h("div", { class: "wide prose" }, story(alert, byId.get(alert.series))) },
+    { label: "Opened", cell: (alert) => small(momentName(alert.opened_at)) },
+    { label: "Status", cell: status },
+  ];
+  return table("Alerts", columns, alerts, { stacked: true, view });
+}
+
+function story(alert, series) {
+  if (!alert.active) return [alert.closed_because, small(alert.summary)];
+  if (!series) return alert.summary; // it was created between the two calls
+  const { frequency, measure } = series;
+  const { point, warnings, ...last } = alert.evidence;
+  const reported = `${amount(last.last_cases, measure)} ${inPeriod(last.last_observed, frequency)}`;
+  const ahead = point && `${capital(chance(point.probability))} of ${moreThan(point.threshold, measure)} ${inPeriod(point.period_start, frequency)}.`;
+  const lines = {
+    observed: [`${reported}, over the threshold of ${number(last.last_threshold)}.`, ahead && small(ahead)],
+    forecast: [ahead, small(`Last reported: ${reported}.`)],
+    silence: `Nothing has come since ${reported}.`,
+  };
+  return [lines[alert.basis], alert.basis !== "silence" && warnings.map(({ detail }) => h("p", { class: "caution" }, detail))];
+}

@@ -1,0 +1,131 @@
+// The rules that say what counts as too many cases, and the form that edits one.
+
+import { all, call, path } from "../../api.js";
+import { may } from "../../session.js";
+import { fill, h } from "../../ui/dom.js";
+import { action, button, checkbox, field, fields, form, input, numberInput, numberOrNull, select, submit } from "../../ui/forms.js";
+import { card, row, small } from "../../ui/layout.js";
+import { announce, loaded, warnings } from "../../ui/states.js";
+import { table } from "../../ui/table.js";
+import { number, ordinal, ruleName } from "../../words.js";
+
+const BUILT_IN = ["p50", "p75", "p90", "seasonal"];
+const KINDS = {
+  count: ["A count", (value) => `More than ${number(value)}`],
+  per_100k: ["A rate per 100,000", (value) => `More than ${number(value)} per 100,000`],
+  percentile: ["A percentile of the last five years", (value) => `Above the ${ordinal(value)} percentile of five years`],
+  seasonal: ["The seasonal limit", () => "Above what is usual for the time of year"],
+};
+const NEW_RULE = { kind: "count", cutoff: 0.5, notify: true };
+
+const asPercent = (share) => Number((share * 100).toPrecision(10));
+
+export function rulesTab() {
+  const editor = h("div", {});
+  const list = loaded(async (reload) => rulesTable(await all("alert-rules"), edit, reload));
+  const add = button("New rule", () => edit(NEW_RULE), { class: "primary" });
+
+  function close(notices = []) {
+    fill(editor, warnings("The rule was saved, but may not fire", notices));
+    add.focus();
+  }
+
+  function edit(rule) {
+    const saved = async (reply) => {
+      announce(`The rule ${reply.name} was saved.`);
+      await list.reload();
+      close(reply.warnings);
+    };
+    fill(editor, card(rule.name ? `Edit ${rule.name}` : "New rule", ruleForm(rule, saved, () => close())));
+    editor.querySelector("input").focus();
+  }
+
+  return [card(null, h("div", { class: "card-head" }, h("h2", {}, "Rules"), may("write") && add), list), editor];
+}
+
+function rulesTable(rules, edit, reload) {
+  function controls(rule) {
+    const [verb, effect] = BUILT_IN.includes(rule.name) ? ["Reset", "goes back to its defaults"] : ["Delete", "and its open alerts will go"];
+    const remove = async () => {
+      if (!confirm(`${verb} ${rule.name}? The rule ${effect}.`)) return;
+      await call("DELETE", path`alert-rules/${rule.name}`);
+      await reload();
+    };
+    return row(button("Edit", () => edit(rule), { "aria-label": `Edit ${rule.name}` }), action(verb, remove, { "aria-label": `${verb} ${rule.name}` }));
+  }
+
+  const covers = ({ series, group, label }) =>
+    [series, group && `group ${group}`, label && Object.entries(label)[0].join(": ")].filter(Boolean).join(", ") || "Every series";
+  const when = ({ cutoff, horizons, minimum_count: least }) => [
+    cutoff === "roc" ? "The model's best cut-off" : `A chance of ${asPercent(cutoff)}% or more`,
+    small([horizons && `periods ${horizons.join(", ")} ahead`, least != null && `at least ${number(least)} forecast`].filter(Boolean).join("; ")),
+  ];
+  const columns = [
+    { label: "Rule", cell: (rule) => h("span", { class: "name" }, ruleName(rule.name)) },
+    { label: "Threshold", cell: (rule) => KINDS[rule.kind][1](rule.value) },
+    { label: "Covers", cell: covers },
+    { label: "Alerts at", cell: when },
+    { label: "Notifies", cell: (rule) => (rule.notify ? "Yes" : "No") },
+    may("write") && { label: "Change", numeric: true, cell: controls },
+  ];
+  return table("Rules", columns, rules, { stacked: true });
+}
+
+function ruleForm(rule, saved, cancel) {
+  const isBuiltIn = BUILT_IN.includes(rule.name);
+
+  async function save(values) {
+    const json = { ...rule, ...(isBuiltIn || definitionOf(values, rule)), ...triggerOf(values) };
+    await saved(await (rule.name ? call("PUT", path`alert-rules/${rule.name}`, { json }) : call("POST", "alert-rules", { json })));
+  }
+
+  return form(
+    save,
+    fields(isBuiltIn ? [] : definitionFields(rule), triggerFields(rule)),
+    checkbox("Send its alerts to webhooks", "notify", { checked: rule.notify }),
+    row(submit("Save rule"), button("Cancel", cancel)),
+  );
+}
+
+function definitionFields(rule) {
+  const value = numberInput("value", { value: rule.value, min: 0, required: true, disabled: rule.kind === "seasonal" });
+  const kinds = Object.entries(KINDS).map(([kind, [text]]) => [kind, text]);
+  const label = rule.label && Object.entries(rule.label)[0].join("=");
+  return [
+    !rule.name && field("Name", input("name", { required: true })),
+    field("Kind of threshold", select("kind", kinds, rule.kind, (kind) => (value.disabled = kind === "seasonal"))),
+    field("Value", value),
+    field("Only this series", input("series", { value: rule.series, placeholder: "Any" })),
+    field("Only this group", input("group", { value: rule.group, placeholder: "Any" })),
+    field("Only this label", input("label", { value: label, placeholder: "Any", pattern: ".+=.+" }), "Such as age_group=0-4"),
+  ];
+}
+
+function definitionOf(values, rule) {
+  const text = (name) => values.get(name).trim() || null;
+  const label = text("label")?.match(/(.+?)=(.+)/);
+  return {
+    name: rule.name ?? text("name"),
+    kind: values.get("kind"),
+    value: numberOrNull(values.get("value")),
+    series: text("series"),
+    group: text("group"),
+    label: label ? { [label[1].trim()]: label[2].trim() } : null,
+  };
+}
+
+function triggerFields({ cutoff, horizons, minimum_count: least }) {
+  const chance = { value: cutoff === "roc" ? null : asPercent(cutoff), min: 0.1, max: 99.9, placeholder: "The model's best" };
+  return [
+    field("Alert at a chance of (%)", numberInput("cutoff", chance), "Empty takes the best point of the ROC curve"),
+    field("Periods ahead", input("horizons", { value: horizons?.join(", "), placeholder: "All", pattern: "[0-9, ]+" }), "Such as 1, 2"),
+    field("Smallest forecast that alerts", numberInput("minimum_count", { value: least, min: 0, placeholder: "5 cases" })),
+  ];
+}
+
+const triggerOf = (values) => ({
+  cutoff: values.get("cutoff") ? values.get("cutoff") / 100 : "roc",
+  horizons: values.get("horizons").match(/\d+/g)?.map(Number) ?? null,
+  minimum_count: numberOrNull(values.get("minimum_count")),
+  notify: values.has("notify"),
+});

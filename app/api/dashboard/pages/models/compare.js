@@ -1,0 +1,96 @@
+// Backtests: several forecasters on the same past periods.
+
+import { all, get, path, post } from "../../api.js";
+import { countAxis } from "../../charts/axes.js";
+import { chart } from "../../charts/chart.js";
+import { COLOURS } from "../../charts/marks.js";
+import { UNITS, momentName, periodName } from "../../dates.js";
+import { may } from "../../session.js";
+import { fill, h } from "../../ui/dom.js";
+import { checkbox, field, form, select, submit } from "../../ui/forms.js";
+import { jobProgress } from "../../ui/jobs.js";
+import { badge, card, hint, isSimulated, row } from "../../ui/layout.js";
+import { banner, bullets, empty, loaded } from "../../ui/states.js";
+import { numeric, table } from "../../ui/table.js";
+import { againstNaive, capital, counted, number, percent } from "../../words.js";
+
+const BASELINE = "naive";
+const LOOKS = [{ colour: COLOURS.blue, dotted: true }, { colour: COLOURS.orange }, { colour: COLOURS.bands[50], dashed: true }];
+
+export async function compareTab(group, reload) {
+  const [backtests, forecasters] = await Promise.all([all("backtests", { group: group.id }), all("forecasters")]);
+  const finished = backtests.filter((job) => job.status === "succeeded");
+  const progress = h("div", {});
+  const follow = (job) => fill(progress, jobProgress("The backtest", job, reload));
+  if (backtests.length && backtests[0] !== finished[0]) follow(backtests[0]);
+  return [
+    finished.length ? resultsCard(group, finished) : card(null, empty("No backtest has been run for this group.")),
+    may("write") ? card("Run a backtest", backtestForm(group, forecasters, follow), progress) : progress,
+  ];
+}
+
+function backtestForm(group, forecasters, follow) {
+  async function start(values) {
+    if (!values.has("forecaster")) throw new Error("Choose at least one forecaster.");
+    follow(await post("backtests", { group: group.id, forecasters: values.getAll("forecaster") }));
+  }
+
+  const boxes = forecasters
+    .filter(({ name }) => name !== BASELINE)
+    .map(({ name, description }) =>
+      checkbox(h("span", {}, name, h("small", {}, description)), "forecaster", { value: name, checked: name === "auto" }),
+    );
+  return form(
+    start,
+    h("fieldset", {}, h("legend", {}, "Forecasters to set against repeating the last count"), h("div", { class: "options" }, boxes)),
+    row(submit("Run backtest")),
+  );
+}
+
+function resultsCard(group, finished) {
+  let id = finished[0].id;
+  const results = loaded(async () => resultsOf(group, await get(path`backtests/${id}`)));
+  const picker = select("backtest", finished.map((job) => [job.id, momentName(job.finished_at)]), id, (chosen) => {
+    id = chosen;
+    results.reload();
+  });
+  return card(null, h("div", { class: "card-head" }, h("h2", {}, "How each would have done"), field("Backtest", picker)), results);
+}
+
+function resultsOf(group, { scores, origins, failures }) {
+  const ranked = scores.filter((own) => own.horizon == null).sort((one, other) => (one.relative_wis ?? Infinity) - (other.relative_wis ?? Infinity));
+  const dates = origins.flat().map((date) => periodName(date, group.frequency));
+  const failed = Object.entries(failures).map(([name, reasons]) => `${name}: ${reasons[0]}`);
+  const columns = [
+    { label: "Forecaster", cell: (own) => [`${own.forecaster} `, own === ranked[0] && badge("Best here", "good")] },
+    numeric("Against the last count", (own) => againstNaive(own.relative_wis)),
+    numeric("Interval score", (own) => number(own.wis)),
+    numeric("Typical miss", (own) => number(own.mae)),
+    numeric("Inside 50% range", (own) => percent(own.coverage_50)),
+    numeric("Inside 95% range", (own) => percent(own.coverage_95)),
+    numeric("Scored", (own) => number(own.points)),
+  ];
+  return [
+    failed.length > 0 && banner("warning", "Some forecasts could not be made", bullets(failed)),
+    hint(`Forecasts from ${counted(dates.length, "past date")}, ${dates[0]} to ${dates.at(-1)}, each with only what was known then. Lower scores are better.`),
+    table("Backtest scores", columns, ranked),
+    byHorizon(group, scores, ranked.map((own) => own.forecaster).filter((name) => name !== BASELINE)),
+  ];
+}
+
+/** The best few, since more lines could not be told apart. */
+function byHorizon(group, scores, names) {
+  const line = (name, looks) => ({
+    kind: "line",
+    name,
+    points: scores.filter((own) => own.forecaster === name && own.horizon != null).map((own) => [own.horizon, own.wis]),
+    ...looks,
+  });
+  const best = names.slice(0, LOOKS.length).map((name, at) => line(name, LOOKS[at]));
+  return chart({
+    title: `${group.id}: error by how far ahead${group.members.some(isSimulated) ? " (simulated data)" : ""}`,
+    unit: "Weighted interval score",
+    axis: countAxis(`${capital(UNITS[group.frequency])}s ahead`),
+    layers: [line(BASELINE, { colour: COLOURS.faint, dashed: true }), ...best.reverse()],
+  });
+}

@@ -1,0 +1,168 @@
+// Every series, most urgent first.
+
+import { all } from "../api.js";
+import { sparkline } from "../charts/marks.js";
+import { UNITS, periodName } from "../dates.js";
+import { href, note } from "../places.js";
+import { may } from "../session.js";
+import { fill, h } from "../ui/dom.js";
+import { field, input, select } from "../ui/forms.js";
+import { card, heading, hint, isSimulated, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
+import { empty, keptFresh } from "../ui/states.js";
+import { numeric, table } from "../ui/table.js";
+import { NONE, capital, counted, number, percent, ruleName } from "../words.js";
+import { basisBadge, gravity } from "./alerts/list.js";
+
+const ARROWS = { rising: "↗", steady: "→", falling: "↘" };
+
+const alarms = (series) => series.alerts.filter((alert) => alert.notify && alert.basis !== "silence");
+
+const SHOWN = {
+  "": ["All series", () => true],
+  alerts: ["With an alert", (series) => alarms(series).length > 0],
+  rising: ["Rising", (series) => !series.stale && series.trend?.direction === "rising"],
+  late: ["Data overdue", (series) => series.stale],
+};
+
+/** Compared in order. Old data says little about today, so it comes after all else that needs a look. */
+function urgency(series) {
+  const own = alarms(series);
+  const gravest = Math.max(0, ...own.map(gravity));
+  const rise = SHOWN.rising[1](series) ? (series.trend.change ?? Infinity) : 0;
+  return [series.stale ? 0 : gravest, series.stale ? 0 : own.length, rise, Number(series.stale), gravest];
+}
+
+function mostUrgentFirst(rows) {
+  const before = ([one], [other]) => one.map((value, at) => other[at] - value).find(Boolean) ?? 0;
+  return rows.map((series) => [urgency(series), series]).sort(before).map(([, series]) => series);
+}
+
+export async function overviewPage(query) {
+  let rows = mostUrgentFirst(await all("overview"));
+  const [summary, list, count] = [h("div", {}), h("div", {}), h("p", { class: "hint", role: "status" })];
+  let view = {};
+
+  function draw() {
+    const matching = rows.filter(matcher(query));
+    fill(summary, rows.length > 0 && summaryTiles(rows));
+    fill(count, matching.length < rows.length && `${number(matching.length)} of ${number(rows.length)} series match.`);
+    fill(list, matching.length ? table("Series", COLUMNS, matching, { stacked: true, view }) : nothing(rows));
+  }
+
+  function filter(change) {
+    note(Object.assign(query, change));
+    view = {};
+    draw();
+  }
+
+  async function refresh() {
+    const newer = mostUrgentFirst(await all("overview"));
+    if (JSON.stringify(newer) === JSON.stringify(rows)) return;
+    rows = newer;
+    draw();
+  }
+
+  draw();
+  return [
+    heading("Overview", "Most urgent first. This page keeps itself up to date.", simulatedBadge(rows.every(isSimulated) ? rows[0] : null)),
+    keptFresh(refresh),
+    summary,
+    card(null, rows.length > 0 && filters(rows, query, filter), count, list),
+  ];
+}
+
+function nothing(rows) {
+  if (rows.length) return empty("No series matches.", hint("Try fewer words, or clear a filter."));
+  return empty(
+    "There are no series yet.",
+    hint("A spreadsheet of dates and case counts is enough for a first forecast."),
+    may("write") && link("Upload a file", href("upload"), { class: "button primary" }),
+  );
+}
+
+function matcher({ search = "", show, ...query }) {
+  const words = search.toLowerCase().split(/\s+/);
+  const [, isShown] = Object.hasOwn(SHOWN, show) ? SHOWN[show] : SHOWN[""];
+  return (series) => {
+    const text = [series.id, series.disease, series.location, series.group, ...Object.values(series.labels)].join(" ").toLowerCase();
+    const chosen = ["disease", "group", "frequency"].every((name) => !query[name] || series[name] === query[name]);
+    return chosen && isShown(series) && words.every((word) => text.includes(word));
+  };
+}
+
+function filters(rows, query, filter) {
+  const among = (name) => {
+    const values = [...new Set(rows.map((series) => series[name]).filter(Boolean))].sort();
+    return field(capital(name), select(name, [["", "Any"], ...values], query[name], (value) => filter({ [name]: value })));
+  };
+  const oninput = (event) => filter({ search: event.target.value });
+  const shown = Object.entries(SHOWN).map(([value, [text]]) => [value, text]);
+  return h(
+    "div",
+    { class: "filters", role: "search" },
+    field("Search", input("search", { type: "search", value: query.search, placeholder: "Name, place or label", oninput })),
+    field("Show", select("show", shown, query.show, (show) => filter({ show }))),
+    ["disease", "group", "frequency"].map(among),
+  );
+}
+
+function summaryTiles(rows) {
+  const tile = (name, detail, tone) => {
+    const [label, isShown] = SHOWN[name];
+    const count = rows.filter(isShown).length;
+    return { label, value: number(count), note: detail, tone: count ? tone : "" };
+  };
+  const unseen = rows.filter((series) => alarms(series).some((alert) => alert.status === "open")).length;
+  return tiles(
+    tile("alerts", `${number(unseen)} not yet acknowledged`, "danger"),
+    tile("rising", "in the latest reports"),
+    tile("late", "later than reports usually are", "warning"),
+    tile("", `in ${counted(new Set(rows.map((series) => series.group)).size, "group")}`),
+  );
+}
+
+function nameCell(series) {
+  const about = [series.disease, series.location !== series.id && series.location, series.frequency];
+  return [seriesLink(series.id), " ", simulatedBadge(series), small(capital(about.filter(Boolean).join(" · ")))];
+}
+
+function alertsCell(series) {
+  const notifying = series.alerts.filter((alert) => alert.notify);
+  const [gravest, ...rest] = (notifying.length ? notifying : series.alerts).toSorted((one, other) => gravity(other) - gravity(one));
+  if (!gravest) return h("span", { class: "muted" }, "None");
+  const names = [gravest, ...rest.filter((alert) => alert.basis === gravest.basis)].map((alert) => ruleName(alert.rule));
+  const more = rest.length + 1 - names.length;
+  const details = [gravest.basis !== "silence" && names.join(", "), more && `${more} more`, gravest.status !== "open" && gravest.status];
+  return h("div", { class: "wide" }, basisBadge(gravest), small(details.filter(Boolean).join(" · ")));
+}
+
+function trendCell({ trend, frequency, stale }) {
+  if (!trend) return NONE;
+  const size = trend.direction !== "steady" && trend.change != null ? ` ${percent(Math.abs(trend.change))}` : "";
+  const arrow = h("span", { "aria-hidden": "true" }, ARROWS[trend.direction]);
+  return [
+    h("span", { class: `trend ${stale ? "muted" : trend.direction}` }, arrow, ` ${capital(trend.direction)}${size}`),
+    small(`on the ${trend.periods > 1 ? counted(trend.periods, UNITS[frequency]) : UNITS[frequency]} before`),
+  ];
+}
+
+function freshnessCell({ last_observed: last, periods_behind: behind, stale, frequency }) {
+  if (!last) return h("span", { class: "muted" }, "No data yet");
+  const delay = behind > 0 ? `${counted(behind, UNITS[frequency])} behind` : "Up to date";
+  return [stale ? h("span", { class: "badge warning" }, delay) : delay, small((frequency === "weekly" ? "week of " : "") + periodName(last, frequency))];
+}
+
+function recentCell({ recent, frequency }) {
+  const known = recent.filter((value) => value != null);
+  const label = `From ${number(Math.min(...known))} to ${number(Math.max(...known))} in ${counted(recent.length, UNITS[frequency])}`;
+  return known.length > 0 && sparkline(recent, label);
+}
+
+const COLUMNS = [
+  { label: "Series", cell: nameCell },
+  { label: "Alerts", cell: alertsCell },
+  { label: "Recent", cell: recentCell },
+  numeric("Latest", ({ recent, measure }) => [h("b", {}, number(recent.at(-1))), recent.length > 0 && small(measure === "count" ? "cases" : "rate")]),
+  { label: "Trend", cell: trendCell },
+  { label: "Data", cell: freshnessCell },
+];

@@ -1,0 +1,42 @@
+// One series.
+
+import { get, path } from "../../api.js";
+import { href } from "../../places.js";
+import { may } from "../../session.js";
+import { badge, heading, link, simulatedBadge, tabs } from "../../ui/layout.js";
+import { loaded } from "../../ui/states.js";
+import { capital, number } from "../../words.js";
+import { affectedTab } from "./affected.js";
+import { forecastTab } from "./forecast.js";
+import { readingsTab } from "./readings.js";
+import { trackRecordTab } from "./track_record.js";
+import { whatIfTab } from "./what_if.js";
+
+export async function seriesPage(query) {
+  const series = await get(path`series/${query.id}`);
+  const { bar, draw } = tabs("series", query, {
+    forecast: { label: "Forecast", draw: forecastTab },
+    past: { label: "Past forecasts", draw: trackRecordTab },
+    readings: { label: "Readings", draw: readingsTab },
+    "what-if": { label: "What if", draw: whatIfTab },
+    ...(may("admin") && { affected: { label: "Who is affected", draw: affectedTab } }),
+  });
+  const about = [
+    series.disease,
+    series.location !== series.id && series.location,
+    `${series.frequency} ${series.measure}s`,
+    series.population && `population ${number(series.population)}`,
+  ];
+  const labels = Object.entries(series.labels).map((label) => label.join(": "));
+  return [
+    heading(
+      series.id,
+      capital(about.filter(Boolean).join(" · ")),
+      simulatedBadge(series),
+      labels.filter((label) => label !== "data: simulated").map((label) => badge(label)),
+      link("Models", href("models", { group: series.group }), { class: "button", "aria-label": "Models of this series" }),
+    ),
+    bar,
+    loaded(() => draw(series)),
+  ];
+}

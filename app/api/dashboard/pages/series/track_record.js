@@ -1,0 +1,77 @@
+// The forecasts that were issued, against what happened.
+
+import { all, get, path } from "../../api.js";
+import { chart } from "../../charts/chart.js";
+import { COLOURS } from "../../charts/marks.js";
+import { UNITS } from "../../dates.js";
+import { href } from "../../places.js";
+import { fill, h } from "../../ui/dom.js";
+import { field, select } from "../../ui/forms.js";
+import { card, hint, link, tiles } from "../../ui/layout.js";
+import { empty } from "../../ui/states.js";
+import { numeric, table } from "../../ui/table.js";
+import { againstNaive, counted, number, percent } from "../../words.js";
+import { chartOf, interval, observationsOf, pointsOf, reportedLayers, spanStart } from "./layers.js";
+
+export async function trackRecordTab(series) {
+  const performance = await get(path`series/${series.id}/performance`);
+  if (!performance.points) {
+    const backtest = link("a backtest", href("models", { group: series.group, tab: "compare" }));
+    const advice = hint("Each forecast is kept, and scored here when its cases are reported. Until then, ", backtest, " shows how it would have done.");
+    return card(null, empty("No forecast has met its outcome yet.", advice));
+  }
+  const [observations, issued] = await Promise.all([observationsOf(series), all(path`series/${series.id}/forecasts`)]);
+  const lastOfEachOrigin = [...new Map(issued.map((own) => [own.last_observed, own])).values()];
+  const ahead = (horizon) => counted(horizon, UNITS[series.frequency]);
+  const figure = h("div", {});
+  const draw = (horizon) => fill(figure, pastChart(series, observations, lastOfEachOrigin, Number(horizon), ahead));
+  const horizons = performance.by_horizon.map(({ horizon }) => [horizon, `${ahead(horizon)} ahead`]);
+  draw(1);
+  return [
+    tiles(
+      { label: "Typical miss", value: number(performance.mae), note: `over ${counted(performance.points, "forecast value")}` },
+      { label: "Inside the 95% range", value: percent(performance.coverage_95), note: "of outcomes; about 95% is right" },
+      {
+        label: "Against repeating the last count",
+        value: againstNaive(performance.relative_wis),
+        note: "by the weighted interval score",
+        tone: performance.relative_wis > 1.005 ? "warning" : "",
+      },
+    ),
+    card(null, h("div", { class: "card-head" }, h("h2", {}, "What was forecast, and what happened"), field("Made", select("horizon", horizons, 1, draw))), figure),
+    card("By how far ahead", scoresTable(performance.by_horizon, ahead)),
+  ];
+}
+
+function pastChart(series, observations, issued, horizon, ahead) {
+  const points = issued.map((own) => own.points[horizon - 1]).filter(Boolean);
+  const whiskers = (level) => ({
+    kind: "whiskers",
+    name: `${level}% range`,
+    colour: COLOURS.bands[level],
+    points: pointsOf(points, (own) => interval(own, level).lower, (own) => interval(own, level).upper),
+  });
+  return chart({
+    ...chartOf(series, `forecasts made ${ahead(horizon)} ahead`),
+    from: spanStart(issued[0].last_observed, series.frequency, 6),
+    height: 340,
+    layers: [
+      ...[95, 50].map(whiskers),
+      { kind: "rings", name: "Forecast", colour: COLOURS.blue, points: pointsOf(points, (own) => own.median) },
+      ...reportedLayers(observations),
+    ],
+  });
+}
+
+function scoresTable(rows, ahead) {
+  const columns = [
+    { label: "Ahead", cell: (own) => ahead(own.horizon) },
+    numeric("Scored", (own) => number(own.points)),
+    numeric("Typical miss", (own) => number(own.mae)),
+    numeric("Too high on average by", (own) => number(own.bias)),
+    numeric("Inside 50% range", (own) => percent(own.coverage_50)),
+    numeric("Inside 95% range", (own) => percent(own.coverage_95)),
+    numeric("Against the last count", (own) => againstNaive(own.relative_wis)),
+  ];
+  return table("Scores by horizon", columns, rows);
+}

@@ -1,0 +1,54 @@
+// What has been stored: the way on to its forecast, and undoing it.
+
+import { call, get, path, post } from "../../api.js";
+import { momentName } from "../../dates.js";
+import { href } from "../../places.js";
+import { fill, h } from "../../ui/dom.js";
+import { action } from "../../ui/forms.js";
+import { jobProgress } from "../../ui/jobs.js";
+import { badge, card, link, row } from "../../ui/layout.js";
+import { announce, banner, empty } from "../../ui/states.js";
+import { numeric, table } from "../../ui/table.js";
+import { changes } from "./account.js";
+
+const BATCHES_SHOWN = 10;
+const KINDS = { observations: "Counts", readings: "Readings", cases: "Case list" };
+
+function undo(id, text, undone) {
+  return action(text, async () => {
+    if (!confirm("Undo this? The data will be as if it had never been posted.")) return;
+    await call("DELETE", path`batches/${id}`);
+    announce("It was undone.");
+    await undone();
+  });
+}
+
+/** `asked` is the upload's query, which names its series, group or location. */
+export function storedOutcome(reply, asked, changed) {
+  const progress = h("div", {});
+  const destination = asked.series ? href("series", { id: reply.created_series?.[0] ?? asked.series }) : href("", { search: asked.group ?? asked.location });
+  const newGroup = reply.created_series && (asked.group || (asked.series && reply.created_series[0]));
+  const train = async () => fill(progress, jobProgress("Training", await post("train", { group: newGroup }), () => location.assign(destination)));
+  const undone = () => {
+    fill(box, banner("good", "The upload was undone"));
+    return changed();
+  };
+  const onward = newGroup
+    ? action("Train and see the forecast", train, { class: "primary" })
+    : link(asked.series ? "See the forecast" : "See the series", destination, { class: "button primary" });
+  const box = card(null, banner("good", "Stored", h("p", {}, `${changes(reply)}.`)), row(onward, undo(reply.batch, "Undo this upload", undone)), progress);
+  return box;
+}
+
+export async function batchesTable(reload) {
+  const { rows } = await get("batches", { limit: BATCHES_SHOWN });
+  if (!rows.length) return empty("Nothing has been posted yet.");
+  const columns = [
+    { label: "When", cell: (batch) => momentName(batch.posted_at) },
+    { label: "What", cell: (batch) => KINDS[batch.kind] },
+    { label: "By", cell: (batch) => batch.posted_by },
+    { label: "Values", cell: changes },
+    numeric("Undo", (batch) => (batch.undone_at ? badge("Undone") : undo(batch.id, "Undo", reload))),
+  ];
+  return table("Batches", columns, rows, { stacked: true });
+}

@@ -1,0 +1,115 @@
+// Upload: choose a file, see how it was read, and confirm.
+
+import { all, call, get, path } from "../../api.js";
+import { fill, h } from "../../ui/dom.js";
+import { action, field, fields, form, input, select, submit } from "../../ui/forms.js";
+import { card, heading, hint, row, small, tabs } from "../../ui/layout.js";
+import { banner, loaded } from "../../ui/states.js";
+import { spaced } from "../../words.js";
+import { accountOf } from "./account.js";
+import { batchesTable, storedOutcome } from "./batches.js";
+import { optionFields } from "./options.js";
+
+// `named` is the option that says whose data these are, which starts as the file's name where `guessed`.
+const KINDS = {
+  counts: { label: "Counts", route: "observations", query: { create: true }, named: "series", guessed: true, help: "A new name creates a series." },
+  several: { label: "Counts of many series", route: "observations", query: { create: true }, named: "group", guessed: true, help: "New series join this group, and are trained together." },
+  readings: { label: "Readings", route: "readings", named: "location", help: "That of the series they belong to. Leave it empty if the file names its own." },
+  cases: { label: "Case list", route: "cases", named: "series", guessed: true, help: "Only dates, sex, age, occupation and district are kept." },
+};
+
+export async function uploadPage(query) {
+  const [reference, series] = await Promise.all([get("openapi.json"), all("series")]);
+  const batches = loaded(batchesTable);
+  const pages = Object.entries(KINDS).map(([tab, kind]) => [tab, { label: kind.label, draw: () => uploader(kind, query, reference, series, batches.reload) }]);
+  const { bar, draw } = tabs("upload", query, Object.fromEntries(pages));
+  return [heading("Upload", "Nothing is stored until you have seen how the file was read."), bar, draw(), card("Recent uploads and posts", batches)];
+}
+
+function uploader(kind, query, reference, series, changed) {
+  let file;
+  const outcome = h("div", {});
+  const known = [...new Set(series.map((own) => own[kind.named === "series" ? "id" : kind.named]))];
+  const name = input(kind.named, { value: query[kind.named], list: "known-names" });
+  const options = optionFields(reference, kind);
+  const settings = form(
+    read,
+    fields(field(spaced(kind.named), name, kind.help), options.raised),
+    h("datalist", { id: "known-names" }, known.map((value) => h("option", { value }))),
+    options.rest,
+    row(h("button", {}, "Read the file again")),
+  );
+  settings.hidden = true;
+  // What is confirmed must be what was shown.
+  settings.addEventListener("input", () => fill(outcome));
+
+  function choose(chosen) {
+    const stem = (own) => own?.name.replace(/\.[^.]*$/, "");
+    if (kind.guessed && (!name.value || name.value === stem(file))) name.value = stem(chosen);
+    file = chosen;
+    settings.hidden = false;
+    read(new FormData(settings));
+  }
+
+  function read(values) {
+    const sent = { file, query: { ...kind.query, ...options.values(values), [kind.named]: name.value.trim() } };
+    const send = (more) => call("POST", kind.route, { ...sent, query: { ...sent.query, ...more } });
+    const isNewList = kind.route === "cases" && sent.query.series && !series.some((own) => own.id === sent.query.series);
+    if (isNewList) return fill(outcome, newSeriesCard(sent.query.series, series, () => read(values)));
+    fill(outcome, loaded(() => send({ dry_run: true }).then((reply) => preview(reply, send, sent.query), refusal)));
+  }
+
+  function preview(reply, send, asked) {
+    options.suggest(reply.file.columns);
+    async function confirm() {
+      const stored = await send();
+      settings.hidden = true;
+      series.push(...(stored.created_series ?? []).map((id) => ({ id })));
+      fill(outcome, storedOutcome(stored, asked, changed)).querySelector("a, button").focus();
+      changed();
+    }
+    return card("How the file was read", accountOf(reply), row(action("Confirm and store", confirm, { class: "primary" })));
+  }
+
+  function refusal(error) {
+    const advice = options.raise(error.message) && hint("The settings that it names are now shown above.");
+    return banner("danger", "The file was not read, and nothing was stored", h("p", {}, error.message), advice);
+  }
+
+  return [card(null, dropZone(choose), settings), outcome];
+}
+
+function dropZone(choose) {
+  const chosen = h("span", { class: "lead" }, "Drop a file here, or choose one");
+  function take([file]) {
+    zone.classList.remove("over");
+    if (!file) return;
+    fill(chosen, file.name);
+    choose(file);
+  }
+  const onchange = (event) => {
+    take(event.target.files);
+    event.target.value = ""; // so that the same file can be chosen again once it is mended
+  };
+  const ondragover = (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  };
+  const ondrop = (event) => {
+    event.preventDefault();
+    take(event.dataTransfer.files);
+  };
+  const events = { ondragover, ondrop, ondragleave: () => zone.classList.remove("over") };
+  const zone = h("label", { class: "drop", ...events }, chosen, small("CSV, TSV or Excel, just as it was exported"), input("file", { type: "file", onchange }));
+  return zone;
+}
+
+/** A case list has no calendar of its own, so its series must be given one first. */
+function newSeriesCard(id, series, created) {
+  async function create(values) {
+    series.push(await call("PUT", path`series/${id}`, { json: { frequency: values.get("frequency") } }));
+    created();
+  }
+  const frequency = select("frequency", [["daily", "Day"], ["weekly", "Week"], ["monthly", "Month"], ["yearly", "Year"]], "weekly");
+  return card(`${id} is a new series`, form(create, row(field("Count its cases by", frequency), submit("Create it and read the file"))));
+}

@@ -1,0 +1,22 @@
+// Builds elements. Strings become text nodes and are never parsed, so users' text stays text.
+
+export const h = (tag, attributes, ...children) => built(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  built(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replaces an element's children. Lists are flattened, and null, undefined and false left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+
+function built(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value == null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(element.style, value); // the policy forbids the attribute
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}

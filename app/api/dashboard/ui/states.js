@@ -1,0 +1,61 @@
+// Loading, empty, warning and error states.
+
+import { momentName } from "../dates.js";
+import { fill, h } from "./dom.js";
+
+const ANNOUNCEMENT_MS = 6000;
+const REFRESH_MS = 30_000;
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export const empty = (title, ...more) => h("div", { class: "empty" }, h("p", { class: "lead" }, title), more);
+
+/** `tone` is warning, danger or good. */
+export const banner = (tone, title, ...more) =>
+  h("div", { class: `banner ${tone}`, role: tone === "danger" && "alert" }, h("strong", {}, title), more);
+
+export const bullets = (items) => h("ul", {}, items.map((item) => h("li", {}, item)));
+
+export const warnings = (title, notices) =>
+  notices.length > 0 && banner("warning", title, bullets(notices.map((notice) => notice.detail)));
+
+/** Shows what `draw` resolves to. `draw` is passed `reload`, which keeps the old content until the new is ready. */
+export function loaded(draw) {
+  const box = h("div", { class: "stack" }, h("p", { class: "loading", role: "status" }, "Loading…"));
+  let latest = 0;
+  async function reload() {
+    const turn = ++latest;
+    let content;
+    try {
+      content = await draw(reload);
+    } catch (error) {
+      const retry = h("button", { type: "button", onclick: reload }, "Try again");
+      content = banner("danger", "This could not be shown", h("p", {}, error.message), retry);
+    }
+    if (turn === latest) fill(box, content);
+  }
+  reload();
+  return Object.assign(box, { reload });
+}
+
+/** For a screen that is left on: calls `refresh` regularly, and says so loudly when that fails. */
+export function keptFresh(refresh) {
+  const box = h("div", { class: "freshness" });
+  let updated;
+  const succeeded = () => {
+    updated = momentName(new Date().toISOString());
+    fill(box);
+  };
+  const failed = (error) => fill(box, banner("danger", `Not updated since ${updated}`, h("p", {}, error.message)));
+  const timer = setInterval(() => (box.isConnected ? refresh().then(succeeded, failed) : clearInterval(timer)), REFRESH_MS);
+  succeeded();
+  return box;
+}
+
+/** Says briefly that something was done, to screen readers too. */
+export async function announce(text) {
+  const message = h("p", {}, text);
+  fill(document.querySelector("#announcement"), message);
+  await pause(ANNOUNCEMENT_MS);
+  message.remove();
+}

@@ -1,0 +1,42 @@
+// Tables. A long one is drawn a part at a time, and a wide one scrolls inside its own box.
+
+import { number } from "../words.js";
+import { fill, h } from "./dom.js";
+import { button } from "./forms.js";
+
+const ROWS_AT_A_TIME = 50;
+
+/**
+ * Each column is { label, cell(row), numeric }, or false. The first names the row.
+ * With `stacked`, each row becomes a block on a phone. `view.shown` remembers how far the user has gone.
+ */
+export function table(label, allColumns, rows, { stacked = false, view = { shown: ROWS_AT_A_TIME } } = {}) {
+  view.shown ??= ROWS_AT_A_TIME;
+  const columns = allColumns.filter(Boolean);
+  const align = (column) => column.numeric && "numeric";
+  const cell = (own, column, at) =>
+    h(at ? "td" : "th", { scope: !at && "row", class: align(column), "data-label": column.label }, column.cell(own));
+  const head = h("tr", {}, columns.map((column) => h("th", { scope: "col", class: align(column) }, column.label)));
+  const body = h("tbody", {});
+  const more = button("", () => show((view.shown += 2 * ROWS_AT_A_TIME)), { class: "more" });
+
+  function show(count) {
+    for (const own of rows.slice(body.children.length, count)) {
+      body.append(h("tr", {}, columns.map((column, at) => cell(own, column, at))));
+    }
+    fill(more, `Show more (${number(rows.length - count)} left)`).hidden = count >= rows.length;
+  }
+
+  show(view.shown);
+  const content = h("table", { class: stacked && "stacked" }, h("thead", {}, head), body);
+  return h("div", { class: "table", role: "group", "aria-label": label, tabindex: 0 }, content, more);
+}
+
+export const numeric = (label, cell) => ({ label, cell, numeric: true });
+
+/** A number on a shade that deepens with `share`, from 0 to 1. */
+export const shaded = (text, share, tone = "blue") =>
+  h("span", { class: `shaded ${tone} depth-${Math.min(Math.floor(share * 4), 3)}` }, text);
+
+export const bar = (share) =>
+  h("span", { class: "bar", "aria-hidden": "true" }, h("span", { style: { width: `${100 * share}%` } }));

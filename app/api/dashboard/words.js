@@ -1,0 +1,48 @@
+// Numbers and chances in plain words.
+
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const ordinals = new Intl.PluralRules("en", { type: "ordinal" });
+
+export const NONE = "–";
+
+export const number = (value) => (value == null ? NONE : (Math.abs(value) >= 100 ? whole : threeDigits).format(value));
+export const fixed = (value, digits = 2) => (value == null ? NONE : value.toFixed(digits));
+export const percent = (share) => (share == null ? NONE : `${whole.format(share * 100)}%`);
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const spaced = (name) => capital(name.replaceAll("_", " "));
+export const ordinal = (value) => value + ({ one: "st", two: "nd", few: "rd" }[ordinals.select(value)] ?? "th");
+
+/** No forecast is certain, so neither of these ever says so. */
+export function chance(probability) {
+  if (probability < 0.05) return "less than a 1 in 20 chance";
+  if (probability > 0.95) return "more than a 19 in 20 chance";
+  return `${Math.min(Math.round(probability * 10), 9)} in 10 chance`;
+}
+
+export function chancePercent(probability) {
+  if (probability < 0.01) return "<1%";
+  return probability > 0.99 ? ">99%" : percent(probability);
+}
+
+export const amount = (value, measure) => (measure === "count" ? counted(value, "case") : number(value));
+
+/** Counts are whole, so above 150.75 is the same as above 150. */
+export function moreThan(threshold, measure) {
+  return measure === "count" ? `more than ${counted(Math.floor(threshold), "case")}` : `a rate above ${number(threshold)}`;
+}
+
+export function ruleName(name) {
+  const percentile = name.match(/^p(50|75|90)$/);
+  if (percentile) return `${percentile[1]}th percentile`;
+  if (name === "quiet_feed") return "No new reports";
+  return name === "seasonal" ? "Seasonal limit" : name;
+}
+
+/** A score over the naive forecast's, where lower is better. */
+export function againstNaive(ratio) {
+  if (ratio == null || !Number.isFinite(ratio)) return NONE;
+  if (Math.abs(ratio - 1) < 0.005) return "The same";
+  return ratio < 1 ? `${percent(1 - ratio)} less error` : `${percent(ratio - 1)} more error`;
+}
