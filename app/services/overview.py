@@ -20,6 +20,7 @@ _RECENT = {"daily": 56, "weekly": 26, "monthly": 24, "yearly": 12}
 _TREND_PERIODS = {"daily": 7, "weekly": 2, "monthly": 2, "yearly": 1}
 _LEAST_CHANGE = 0.1
 _NOISE_DEVIATIONS = 2
+_ALERT_FIELDS = ("id", "rule", "status", "basis", "notify")
 _NO_COUNTS = dict.fromkeys(("last_observed", "periods_behind", "trend")) | {"stale": False, "recent": ()}
 
 
@@ -27,7 +28,7 @@ def glances(context: Context, connection: Connection, series: Mapping[int, Serie
     """By key."""
     counts, active = _counts(context, connection, series), defaultdict(list)
     for alert in alerts.active_in_brief(connection):
-        active[alert.pop("series")].append(alert)
+        active[alert.series].append({name: getattr(alert, name) for name in _ALERT_FIELDS})
     return {key: counts.get(key, _NO_COUNTS) | {"alerts": active[own.id]} for key, own in series.items()}
 
 
@@ -48,7 +49,9 @@ def _counts(context: Context, connection: Connection, series: Mapping[int, Serie
                 "periods_behind": behind[row],
                 "stale": behind[row] > USUAL_DELAY[calendar.frequency],
                 "recent": cases[row].tolist(),
-                "trend": trend(cases[row], _TREND_PERIODS[calendar.frequency], series[key].measure == "count"),
+                "trend": trend(
+                    cases[row], _TREND_PERIODS[calendar.frequency], series[key].measure == "count"
+                ),
             }
     return found
 

@@ -67,10 +67,10 @@ def all_active(connection: sa.Connection) -> list[Record]:
     return list(connection.execute(table.select().where(table.c.active)))
 
 
-def active_in_brief(connection: sa.Connection) -> list[dict[str, Any]]:
+def active_in_brief(connection: sa.Connection) -> list[Record]:
     """Without their evidence, which is most of their size."""
-    query = sa.select(table.c["id", "series", "rule", "status", "basis", "notify"]).where(table.c.active)
-    return [dict(row) for row in connection.execute(query.order_by(table.c.rule)).mappings()]
+    query = sa.select(*table.c["id", "series", "rule", "status", "basis", "notify"]).where(table.c.active)
+    return list(connection.execute(query.order_by(table.c.rule)))
 
 
 def add(connection: sa.Connection, rows: list[dict[str, Any]]) -> list[Record]:

@@ -29,8 +29,10 @@ export function chancePercent(probability) {
 export const amount = (value, measure) => (measure === "count" ? counted(value, "case") : number(value));
 
 /** Counts are whole, so above 150.75 is the same as above 150. */
+export const limit = (threshold, measure) => (measure === "count" ? Math.floor(threshold) : threshold);
+
 export function moreThan(threshold, measure) {
-  return measure === "count" ? `more than ${counted(Math.floor(threshold), "case")}` : `a rate above ${number(threshold)}`;
+  return `${measure === "count" ? "more than" : "a rate above"} ${amount(limit(threshold, measure), measure)}`;
 }
 
 export function ruleName(name) {
@@ -44,5 +46,6 @@ export function ruleName(name) {
 export function againstNaive(ratio) {
   if (ratio == null || !Number.isFinite(ratio)) return NONE;
   if (Math.abs(ratio - 1) < 0.005) return "The same";
+  if (ratio >= 2) return `${number(ratio)} times the error`;
   return ratio < 1 ? `${percent(1 - ratio)} less error` : `${percent(ratio - 1)} more error`;
 }

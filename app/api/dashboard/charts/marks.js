@@ -60,6 +60,7 @@ const KINDS = {
     stroke(points.map(([at, low, high]) => `M${frame.x(at)},${frame.y(low)}V${frame.y(high)}`).join(""), colour, barWidth(frame)),
   bars: ({ points, colour }, frame) => KINDS.whiskers({ points: points.map(([at, value]) => [at, 0, value]), colour }, frame),
   dots: ({ points, colour }, frame) => circles(points, frame, { r: 3.5, fill: colour }),
+  crosses: ({ points, colour }, { x, y }) => stroke(points.map(([at, value]) => `M${x(at) - 4},${y(value) - 4}l8,8m0,-8l-8,8`).join(""), colour, 2),
   rings: ({ points, colour }, frame) => circles(points, frame, { r: 4, fill: "#fff", stroke: colour, "stroke-width": 2 }),
 };
 

@@ -10,7 +10,7 @@ const ROWS_AT_A_TIME = 50;
  * Each column is { label, cell(row), numeric }, or false. The first names the row.
  * With `stacked`, each row becomes a block on a phone. `view.shown` remembers how far the user has gone.
  */
-export function table(label, allColumns, rows, { stacked = false, view = { shown: ROWS_AT_A_TIME } } = {}) {
+export function table(label, allColumns, rows, { stacked = false, view = {} } = {}) {
   view.shown ??= ROWS_AT_A_TIME;
   const columns = allColumns.filter(Boolean);
   const align = (column) => column.numeric && "numeric";

@@ -8,7 +8,7 @@ import { action } from "../../ui/forms.js";
 import { badge, seriesLink, simulatedBadge, small } from "../../ui/layout.js";
 import { announce } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
-import { amount, capital, chance, moreThan, number, ruleName } from "../../words.js";
+import { amount, capital, chance, limit, moreThan, number, ruleName } from "../../words.js";
 
 const BASES = {
   observed: { text: "Over threshold", tone: "danger", weight: 3 },
@@ -22,8 +22,8 @@ export const gravestFirst = (alerts) => alerts.toSorted((one, other) => gravity(
 export const basisBadge = (alert) => badge(BASES[alert.basis].text, alert.notify ? BASES[alert.basis].tone : "plain");
 export const openAlerts = async (series) => gravestFirst(await all("alerts", { series, active: true }));
 
-/** `changed` is awaited after an acknowledgement. */
-export function alertsTable(alerts, series, { changed, view, named = true } = {}) {
+/** `changed` is awaited after an acknowledgement. A series' own page already shows its name and warnings. */
+export function alertsTable(alerts, series, { changed, view, onSeriesPage = false } = {}) {
   const byId = new Map(series.map((own) => [own.id, own]));
   const acknowledge = (alert) => async () => {
     await post(path`alerts/${alert.id}/acknowledge`);
@@ -40,10 +40,10 @@ export function alertsTable(alerts, series, { changed, view, named = true } = {}
   }
 
   const columns = [
-    named && { label: "Series", cell: (alert) => [seriesLink(alert.series), " ", simulatedBadge(byId.get(alert.series))] },
+    !onSeriesPage && { label: "Series", cell: (alert) => [seriesLink(alert.series), " ", simulatedBadge(byId.get(alert.series))] },
     { label: "Alert", cell: (alert) => h("div", { class: "wide" }, alert.active && basisBadge(alert), small(ruleName(alert.rule))) },
-    { label: "What is happening", cell: (alert) => h("div", { class: "wide prose" }, story(alert, byId.get(alert.series))) },
-    { label: "Opened", cell: (alert) => small(momentName(alert.opened_at)) },
+    { label: "What is happening", cell: (alert) => h("div", { class: "wide prose" }, story(alert, byId.get(alert.series)), !onSeriesPage && cautions(alert)) },
+    { label: "Opened", cell: (alert) => h("small", { class: "moment" }, momentName(alert.opened_at)) },
     { label: "Status", cell: status },
   ];
   return table("Alerts", columns, alerts, { stacked: true, view });
@@ -53,13 +53,17 @@ function story(alert, series) {
   if (!alert.active) return [alert.closed_because, small(alert.summary)];
   if (!series) return alert.summary; // it was created between the two calls
   const { frequency, measure } = series;
-  const { point, warnings, ...last } = alert.evidence;
+  const { point, ...last } = alert.evidence;
   const reported = `${amount(last.last_cases, measure)} ${inPeriod(last.last_observed, frequency)}`;
   const ahead = point && `${capital(chance(point.probability))} of ${moreThan(point.threshold, measure)} ${inPeriod(point.period_start, frequency)}.`;
   const lines = {
-    observed: [`${reported}, over the threshold of ${number(last.last_threshold)}.`, ahead && small(ahead)],
+    observed: [`${reported}, over the threshold of ${number(limit(last.last_threshold, measure))}.`, ahead && small(ahead)],
     forecast: [ahead, small(`Last reported: ${reported}.`)],
     silence: `Nothing has come since ${reported}.`,
   };
-  return [lines[alert.basis], alert.basis !== "silence" && warnings.map(({ detail }) => h("p", { class: "caution" }, detail))];
+  return lines[alert.basis];
+}
+
+function cautions({ active, basis, evidence }) {
+  return active && basis !== "silence" && evidence.warnings.map(({ detail }) => h("p", { class: "caution" }, detail));
 }

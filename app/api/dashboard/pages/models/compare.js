@@ -15,6 +15,7 @@ import { numeric, table } from "../../ui/table.js";
 import { againstNaive, capital, counted, number, percent } from "../../words.js";
 
 const BASELINE = "naive";
+const WORST_DRAWN = 3; // times the baseline's error: a line far above it would flatten the rest
 const LOOKS = [{ colour: COLOURS.blue, dotted: true }, { colour: COLOURS.orange }, { colour: COLOURS.bands[50], dashed: true }];
 
 export async function compareTab(group, reload) {
@@ -65,7 +66,7 @@ function resultsOf(group, { scores, origins, failures }) {
     { label: "Forecaster", cell: (own) => [`${own.forecaster} `, own === ranked[0] && badge("Best here", "good")] },
     numeric("Against the last count", (own) => againstNaive(own.relative_wis)),
     numeric("Interval score", (own) => number(own.wis)),
-    numeric("Typical miss", (own) => number(own.mae)),
+    numeric("Average miss", (own) => number(own.mae)),
     numeric("Inside 50% range", (own) => percent(own.coverage_50)),
     numeric("Inside 95% range", (own) => percent(own.coverage_95)),
     numeric("Scored", (own) => number(own.points)),
@@ -74,7 +75,7 @@ function resultsOf(group, { scores, origins, failures }) {
     failed.length > 0 && banner("warning", "Some forecasts could not be made", bullets(failed)),
     hint(`Forecasts from ${counted(dates.length, "past date")}, ${dates[0]} to ${dates.at(-1)}, each with only what was known then. Lower scores are better.`),
     table("Backtest scores", columns, ranked),
-    byHorizon(group, scores, ranked.map((own) => own.forecaster).filter((name) => name !== BASELINE)),
+    byHorizon(group, scores, ranked.filter((own) => own.forecaster !== BASELINE && own.relative_wis < WORST_DRAWN).map((own) => own.forecaster)),
   ];
 }
 

@@ -35,10 +35,11 @@ export async function diagnosticsTab(group) {
 async function diagnose(model, series) {
   const found = await get(path`models/${model.id}/diagnostics`, { series: series.id });
   const [residuals] = found.series;
+  const ofSeries = found.coefficients?.[series.id]; // ARIMA has a set for each series
   return [
     h("div", { class: "pair" }, fitCard(series, residuals), residualsCard(series, residuals)),
-    inputsCard(found.importances, found.coefficients?.[series.id] ?? found.coefficients),
     skillCard(model.alert_skill),
+    inputsCard(found.importances, typeof ofSeries === "object" ? ofSeries : found.coefficients),
   ];
 }
 
@@ -69,14 +70,15 @@ function residualsCard(series, { autocorrelation: { acf, bound }, ljung_box: tes
 }
 
 function inputsCard(importances, coefficients) {
-  const names = Object.keys(importances ?? coefficients ?? {}).sort((one, other) => importances?.[other] - importances?.[one] || 0);
-  const coefficient = (name) => number(coefficients[name]?.estimate ?? coefficients[name]);
+  const coefficient = (name) => coefficients[name]?.estimate ?? coefficients[name];
+  const weight = (name) => importances?.[name] ?? Math.abs(coefficient(name));
+  const names = Object.keys(importances ?? coefficients ?? {}).sort((one, other) => weight(other) - weight(one));
   const columns = [
     { label: "Input", cell: (name) => name },
     importances && { label: "Importance", cell: (name) => [bar(importances[name]), percent(importances[name])] },
-    coefficients && numeric("Coefficient", coefficient),
+    coefficients && numeric("Coefficient", (name) => number(coefficient(name))),
   ];
-  return names.length > 0 && card("What it leans on", table("Inputs", columns, names));
+  return names.length > 0 && card("What it leans on", table("Inputs", columns, names, { view: { shown: 8 } }));
 }
 
 function skillCard({ rules = {} }) {

@@ -6,7 +6,7 @@ import { field, form, select } from "../../ui/forms.js";
 import { h } from "../../ui/dom.js";
 import { card, heading, isSimulated, row, simulatedBadge, tabs } from "../../ui/layout.js";
 import { empty, loaded } from "../../ui/states.js";
-import { counted } from "../../words.js";
+import { number } from "../../words.js";
 import { compareTab } from "./compare.js";
 import { diagnosticsTab } from "./diagnostics.js";
 import { versionsTab } from "./versions.js";
@@ -25,7 +25,7 @@ export async function modelsPage(query) {
   });
   const open = (values) => location.assign(href("models", { ...query, group: values.get("group") }));
   const picker = form(open, row(field("Group", select("group", groups.map((own) => own.id), id)), h("button", {}, "Open")));
-  const about = `One model serves this group's ${counted(group.series, `${group.frequency} series`, `${group.frequency} series`)}.`;
+  const about = `A group of ${number(group.series)} ${group.frequency} series. One version at a time makes its forecasts.`;
   return [
     heading(`Models of ${id}`, about, simulatedBadge(members.find(isSimulated)), groups.length > 1 && picker),
     bar,

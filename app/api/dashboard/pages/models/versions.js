@@ -63,7 +63,7 @@ async function versionsTable(group, reload) {
     { label: "Version", cell: (model) => [`Version ${model.version} `, model.active && badge("Active", "good"), small(momentName(model.created_at))] },
     { label: "Forecaster", cell: (model) => [model.forecaster, small(`${counted(model.horizon, UNITS[group.frequency])} ahead`)] },
     { label: "Data up to", cell: (model) => periodName(model.data_through, group.frequency) },
-    numeric("Typical miss", ({ scores }) => number(scores.mae)),
+    numeric("Average miss", ({ scores }) => number(scores.mae)),
     numeric("Inside 95% range", ({ scores }) => percent(scores.coverage_95)),
     numeric("Against the last count", ({ scores }) => againstNaive(scores.wis == null ? null : scores.wis / scores.naive.wis)),
     may("write") && numeric("Use", use),

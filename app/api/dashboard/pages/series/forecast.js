@@ -9,7 +9,7 @@ import { choice, field, select } from "../../ui/forms.js";
 import { card, hint, row, small, tiles } from "../../ui/layout.js";
 import { banner, empty, keptFresh, warnings } from "../../ui/states.js";
 import { numeric, shaded, table } from "../../ui/table.js";
-import { NONE, amount, capital, chance, chancePercent, moreThan, number, ruleName } from "../../words.js";
+import { NONE, amount, capital, chance, chancePercent, limit, moreThan, number, ruleName } from "../../words.js";
 import { alertsTable, openAlerts } from "../alerts/list.js";
 import { SPANS, chartOf, fanLayers, forecastDivider, interval, observationsOf, pointsOf, reportedLayers, spanStart } from "./layers.js";
 
@@ -29,7 +29,7 @@ export async function forecastTab(series) {
     fill(
       box,
       forecast.points ? withForecast(series, observations, forecast, view) : withoutForecast(series, observations, forecast),
-      alerts.length > 0 && card("Open alerts", alertsTable(alerts, [series], { changed: refresh, named: false })),
+      alerts.length > 0 && card("Open alerts", alertsTable(alerts, [series], { changed: refresh, onSeriesPage: true })),
     );
   }
 
@@ -109,7 +109,7 @@ function gist({ points: [next], measure, frequency, ...forecast }, gravest) {
     {
       label: "Forecast",
       value: `About ${amount(next.median, measure)}`,
-      note: `${inPeriod(next.period_start, frequency)}; very likely (95%) from ${number(lower)} to ${number(upper)}`,
+      note: [inPeriod(next.period_start, frequency), h("br", {}), `very likely (95%) from ${number(lower)} to ${number(upper)}`],
     },
     gravest && {
       label: `Threshold: ${ruleName(gravest.name)}`,
@@ -136,20 +136,20 @@ function fanChart(series, observations, forecast, view, scale) {
     layers: [
       ...fan.slice(0, -1),
       view.rule && { kind: "threshold", name: `Threshold: ${ruleName(view.rule)}`, colour: COLOURS.orange, points: thresholds },
-      { kind: "rings", name: "Expected after late reports", colour: COLOURS.blue, points: expected },
+      { kind: "crosses", name: "Expected after late reports", colour: COLOURS.blue, points: expected },
       fan.at(-1),
       ...reportedLayers(observations, scale),
     ],
   });
 }
 
-function chancesTable({ points, frequency }, rules, scale) {
+function chancesTable({ points, frequency, measure }, rules, scale) {
   const range = (level) => (point) => `${number(interval(point, level).lower * scale)} to ${number(interval(point, level).upper * scale)}`;
   const passing = (name) => (point) => {
     const alert = point.alerts.find((own) => own.name === name);
     if (!alert) return NONE;
     const text = (alert.triggered ? "▲ " : "") + chancePercent(alert.probability);
-    return [shaded(text, alert.probability, "orange"), small(`above ${number(alert.threshold * scale)}`)];
+    return [shaded(text, alert.probability, "orange"), small(`above ${number(limit(alert.threshold, measure) * scale)}`)];
   };
   const columns = [
     { label: periodHeading(frequency), cell: (point) => periodName(point.period_start, frequency) },

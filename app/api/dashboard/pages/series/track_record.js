@@ -29,7 +29,7 @@ export async function trackRecordTab(series) {
   draw(1);
   return [
     tiles(
-      { label: "Typical miss", value: number(performance.mae), note: `over ${counted(performance.points, "forecast value")}` },
+      { label: "Average miss", value: number(performance.mae), note: `over ${counted(performance.points, "forecast value")}` },
       { label: "Inside the 95% range", value: percent(performance.coverage_95), note: "of outcomes; about 95% is right" },
       {
         label: "Against repeating the last count",
@@ -57,7 +57,7 @@ function pastChart(series, observations, issued, horizon, ahead) {
     height: 340,
     layers: [
       ...[95, 50].map(whiskers),
-      { kind: "rings", name: "Forecast", colour: COLOURS.blue, points: pointsOf(points, (own) => own.median) },
+      { kind: "dots", name: "Forecast", colour: COLOURS.blue, points: pointsOf(points, (own) => own.median) },
       ...reportedLayers(observations),
     ],
   });
@@ -67,8 +67,8 @@ function scoresTable(rows, ahead) {
   const columns = [
     { label: "Ahead", cell: (own) => ahead(own.horizon) },
     numeric("Scored", (own) => number(own.points)),
-    numeric("Typical miss", (own) => number(own.mae)),
-    numeric("Too high on average by", (own) => number(own.bias)),
+    numeric("Average miss", (own) => number(own.mae)),
+    numeric("Bias", ({ bias }) => (bias ? `${number(Math.abs(bias))} too ${bias > 0 ? "high" : "low"}` : number(bias))),
     numeric("Inside 50% range", (own) => percent(own.coverage_50)),
     numeric("Inside 95% range", (own) => percent(own.coverage_95)),
     numeric("Against the last count", (own) => againstNaive(own.relative_wis)),

@@ -55,6 +55,7 @@ export async function whatIfTab(series) {
 
 function comparison(series, observations, usual, forecast, supposed) {
   const ignored = forecast.readings_ignored.filter(({ name }) => name in supposed);
+  const reasons = ignored.map(({ name, reason }) => `${name}: ${reason}`);
   const supposition = Object.entries(supposed).map(([name, value]) => `${name} is ${value}`).join(" and ");
   const medians = pointsOf(usual.points, (point) => point.median);
   const fan = fanLayers(forecast);
@@ -67,7 +68,7 @@ function comparison(series, observations, usual, forecast, supposed) {
     numeric("Difference", (point) => signed(point.median - before(point))),
   ];
   return [
-    ignored.length > 0 && banner("warning", "These had no effect", bullets(ignored.map(({ name, reason }) => `${name}: ${reason}`))),
+    ignored.length > 0 && banner("warning", "These had no effect", bullets(reasons), h("p", {}, "Some readings act only after a delay, so try an earlier “From”.")),
     forecastWarnings(forecast),
     card(
       `If ${supposition}`,

@@ -1,11 +1,12 @@
 // What a dry run says about a file.
 
+import { h } from "../../ui/dom.js";
 import { facts, hint } from "../../ui/layout.js";
 import { warnings } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
 import { NONE, capital, number, spaced } from "../../words.js";
 
-const PREVIEW_ROWS = 6;
+const PREVIEW_ROWS = 5;
 const MOST_LISTED = 8;
 const DATE_ORDERS = { dmy: "day, month, year", mdy: "month, day, year", ymd: "year, month, day" };
 
@@ -16,25 +17,26 @@ const tallied = (counts) => listed(Object.entries(counts).map(([name, count]) =>
 export const changes = ({ inserted, revised, unchanged }) => `${number(inserted)} new, ${number(revised)} revised, ${number(unchanged)} unchanged`;
 
 export function accountOf(reply) {
-  const { file, preview = [] } = reply;
+  const { preview = [] } = reply;
+  const columns = Object.keys(preview[0] ?? {}).map((name) => ({ label: name, cell: (own) => String(own[name] ?? NONE) }));
+  const rows = h("div", { class: "stack" }, hint("The first rows, as they will be stored:"), table("The first rows", columns, preview.slice(0, PREVIEW_ROWS)));
+  return [warnings("Check these before you confirm", reply.warnings), h("div", { class: "pair wide-gap" }, factsOf(reply), preview.length > 0 && rows)];
+}
+
+function factsOf({ file, ...reply }) {
   const sources = Object.entries(file.used_columns).map(([role, names]) => [`${spaced(role)} taken from`, listed(names)]);
-  const columns = Object.keys(preview[0] ?? {}).map((name) => ({ label: spaced(name), cell: (own) => String(own[name] ?? NONE) }));
-  return [
-    warnings("Check these before you confirm", reply.warnings),
-    facts({
-      "Values to store": changes(reply),
-      "Series to create": listed(reply.created_series ?? []),
-      Covers: file.first_date && `${file.first_date} to ${file.last_date}`,
-      Calendar: file.frequency && capital(file.frequency) + (file.week_start ? `, from ${capital(file.week_start)}` : ""),
-      ...Object.fromEntries(sources),
-      "Dates are written": DATE_ORDERS[file.date_order],
-      "Decimal mark": file.decimal,
-      Format: file.format === "workbook" ? `Excel, sheet ${file.sheet}` : [file.encoding, file.separator].filter(Boolean).join(", "),
-      "Columns left out": listed(file.dropped_columns),
-      "Rows left out": tallied(file.skipped_rows),
-      "Blank cells": file.blank_cells && number(file.blank_cells),
-      "Marks in place of numbers": tallied(file.marks),
-    }),
-    preview.length > 0 && [hint("The first rows, as they will be stored:"), table("The first rows", columns, preview.slice(0, PREVIEW_ROWS))],
-  ];
+  return facts({
+    "Values to store": changes(reply),
+    "Series to create": listed(reply.created_series ?? []),
+    Covers: file.first_date && `${file.first_date} to ${file.last_date}`,
+    Calendar: file.frequency && capital(file.frequency) + (file.week_start ? `, from ${capital(file.week_start)}` : ""),
+    ...Object.fromEntries(sources),
+    "Dates are written": DATE_ORDERS[file.date_order],
+    "Decimal mark": file.decimal,
+    Format: file.format === "workbook" ? `Excel, sheet ${file.sheet}` : [file.encoding, file.separator].filter(Boolean).join(", "),
+    "Columns left out": listed(file.dropped_columns),
+    "Rows left out": tallied(file.skipped_rows),
+    "Blank cells": file.blank_cells && number(file.blank_cells),
+    "Marks in place of numbers": tallied(file.marks),
+  });
 }

@@ -36,7 +36,9 @@ export function storedOutcome(reply, asked, changed) {
   const onward = newGroup
     ? action("Train and see the forecast", train, { class: "primary" })
     : link(asked.series ? "See the forecast" : "See the series", destination, { class: "button primary" });
-  const box = card(null, banner("good", "Stored", h("p", {}, `${changes(reply)}.`)), row(onward, undo(reply.batch, "Undo this upload", undone)), progress);
+  // A repeat is given the first upload's batch, and undoing it would take that away.
+  const undoing = reply.inserted + reply.revised > 0 && undo(reply.batch, "Undo this upload", undone);
+  const box = card(null, banner("good", "Stored", h("p", {}, `${changes(reply)}.`)), row(onward, undoing), progress);
   return box;
 }
 

@@ -23,6 +23,7 @@ export function optionFields(reference, { route, named }) {
     raise(message) {
       const mentioned = [...message.matchAll(/(\w+)=/g)].map(([, name]) => byName.get(name)).filter(Boolean);
       raised.append(...mentioned);
+      this.suggest([...message.matchAll(/'([^']+)'/g)].map(([, name]) => name));
       return mentioned.length > 0;
     },
   };
