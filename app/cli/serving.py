@@ -99,6 +99,7 @@ def _greet(host: str, port: int, key: str | None, with_demo: bool) -> None:
     lines = [f"Casecast is at {address} (API reference: {address}/docs)"]
     if key is not None:
         lines.append(f"Admin key, shown only now: {key}")
+        lines.append(f"The dashboard, signed in: {address}/#key={key}")
     if with_demo:
         header = f"Authorization: Bearer {key or '$CASECAST_ADMIN_KEY'}"
         lines.append("The demo's data are simulated. Its models take a few seconds to train. Try:")

@@ -104,5 +104,5 @@ def _new_variables(posted: set[str], known: set[str]) -> list[Notice]:
     notices = []
     for name in sorted(posted - known):
         hint = "".join(f" Was {near} meant?" for near in difflib.get_close_matches(name, known, 1, 0.8))
-        notices.append(Notice("new_variable", f"{name} has not been seen before, and is now stored.{hint}"))
+        notices.append(Notice("new_variable", f"{name} is a variable that has not been seen before.{hint}"))
     return notices
