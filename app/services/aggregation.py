@@ -8,11 +8,17 @@ import pandas as pd
 
 from app.domain.errors import InvalidInput, Notice
 from app.domain.periods import FREQUENCIES, Calendar, Weekday
-from app.forecasting.analysis.totals import forecast_totals, holding_periods, parts_of
+from app.forecasting.analysis.totals import Total, forecast_totals, holding_periods, parts_of
+from app.forecasting.data_notices import counted
 from app.forecasting.model import Outlook
+from app.forecasting.panel import Panel
 from app.services import forecast_points
 
 Longer = Literal["weekly", "monthly", "yearly"]
+
+
+class NoWholeTotal(InvalidInput):
+    """Every total in the horizon would lack some of its parts."""
 
 
 def longer_calendar(calendar: Calendar, frequency: Longer, week_start: Weekday = "sunday") -> Calendar:
@@ -35,35 +41,43 @@ def observed_totals(table: pd.DataFrame, calendar: Calendar, longer: Calendar) -
 def total_points(
     outlook: Outlook, row: int, steps: range, levels: Sequence[float], longer: Calendar
 ) -> tuple[list[dict[str, Any]], list[Notice]]:
-    """Like `forecast_points.points`, for the longer periods that hold these steps, with their warnings."""
+    """Like `forecast_points.points`, for the longer periods that hold these steps.
+
+    A total that would lack some of its parts is left out, and named in a warning.
+    """
     series = outlook.panel.series[row]
     panel, is_count = outlook.panel.select([series]), series.measure == "count"
     first = int(holding_periods(panel.calendar, np.array([panel.origin + 1 + steps.start]), longer)[0])
     totals = forecast_totals(panel, outlook.quantiles[row, : steps.stop], longer)
-    totals = [total for total in totals if total.period >= first]
-    quantiles = np.array([total.quantiles for total in totals])
-    points = forecast_points.distribution_points(quantiles, longer, first, levels, is_count)
-    for point, total in zip(points, totals, strict=True):
-        point |= {
-            "per_100k": point["median"] * 100_000 / series.population
-            if is_count and series.population
-            else None,
-            "alerts": [],  # thresholds are set for the series' own periods
-            "complete": total.periods_missing == 0,
-            "parts": {
-                "observed_cases": total.observed,
-                "observed": total.periods_observed,
-                "forecast": total.periods_forecast,
-                "missing": total.periods_missing,
-            },
-        }
-    notices = [
-        Notice(
-            "partial_total",
-            f"The {longer.unit} of {longer.start(total.period)} leaves out {total.periods_missing} of its "
-            f"{panel.calendar.unit}s, which are neither reported nor within the horizon, so it is too low.",
-        )
+    whole = [total for total in totals if total.period >= first and not total.periods_missing]
+    reasons = [
+        _why_left_out(total, panel, steps, longer)
         for total in totals
-        if total.periods_missing
+        if total.period >= first and total.periods_missing
     ]
-    return points, notices
+    if not whole:
+        raise NoWholeTotal(" ".join(reasons))
+    quantiles = np.array([total.quantiles for total in whole])
+    # Only the first and the last total can lack parts, so the whole ones follow each other.
+    points = forecast_points.distribution_points(quantiles, longer, whole[0].period, levels, is_count)
+    population = series.population if is_count else None
+    for point, total in zip(points, whole, strict=True):
+        point["per_100k"] = point["median"] * 100_000 / population if population else None
+        point["alerts"] = []  # thresholds are set for the series' own periods
+        point["parts"] = {
+            "observed_cases": total.observed,
+            "observed": total.periods_observed,
+            "forecast": total.periods_forecast,
+        }
+    return points, [Notice("total_left_out", reason) for reason in reasons]
+
+
+def _why_left_out(total: Total, panel: Panel, steps: range, longer: Calendar) -> str:
+    calendar, opening = panel.calendar, f"The {longer.unit} of {longer.start(total.period)} has no total"
+    parts = parts_of(total.period, longer, calendar)
+    if unreported := int((parts <= panel.origin).sum()) - total.periods_observed:
+        return f"{opening}: it lacks the cases of {counted(unreported, calendar)}. Post them."
+    horizon = parts[-1] - panel.origin - steps.start
+    return (
+        f"{opening}: it ends past the horizon. Ask for a horizon of {horizon}, and train for that if need be."
+    )

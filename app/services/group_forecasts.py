@@ -109,7 +109,10 @@ class GroupForecasts:
             points = forecast_points.points(outlook, row, own.steps, request.levels)
         else:
             calendar = aggregation.longer_calendar(calendar, request.aggregate)
-            points, left_out = aggregation.total_points(outlook, row, own.steps, request.levels, calendar)
+            try:
+                points, left_out = aggregation.total_points(outlook, row, own.steps, request.levels, calendar)
+            except aggregation.NoWholeTotal as error:
+                raise NoForecast(str(error)) from None
             notices += left_out
         reply = {
             "series": series_id,

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service import dated
+from tests.service import dated, warning_codes
 from tests.simulated import pm10_driven
 
 CASES, PM10 = pm10_driven(120)
@@ -71,6 +71,39 @@ def test_days_are_summed_and_a_part_period_is_marked(sqlite_api):
     weeks = totals(aggregate="weekly", week_start="monday")
     assert weeks[:2] == [("2019-12-30", 10, False), ("2020-01-06", 70, True)]
     assert totals(aggregate="yearly", as_of="2019-01-01") == []
+
+
+def test_a_forecast_total_is_whole_or_left_out(sqlite_api):
+    series = sqlite_api.new_series([10, 12, 9] * 27, "daily", population=50_000)  # to 25 March 2020
+    forecast = sqlite_api.forecast(series, aggregate="monthly", horizon=14)
+    (march,) = forecast["points"]
+    assert (forecast["frequency"], march["period_start"], march["period_end"]) == (
+        "monthly",
+        "2020-03-01",
+        "2020-03-31",
+    )
+    assert march["parts"] == {"observed_cases": 257, "observed": 25, "forecast": 6}
+    assert march["per_100k"] == 2 * march["median"] == pytest.approx(2 * (257 + 6 * 10), abs=20)
+    days = sqlite_api.forecast(series, horizon=6)["points"]
+    assert (
+        march["median"] < march["quantiles"]["0.975"] < 257 + sum(day["quantiles"]["0.975"] for day in days)
+    )
+    assert "total_left_out" in warning_codes(forecast)
+
+    later = sqlite_api.forecast(series, aggregate="weekly", start="2020-04-01", horizon=4)["points"]
+    assert [(week["period_start"], week["parts"]["forecast"]) for week in later] == [("2020-03-29", 7)]
+    problem = sqlite_api.refused(422, "GET", "/forecast", series=series, aggregate="monthly", horizon=3)
+    assert "horizon of 6" in problem["detail"]
+
+
+def test_a_gap_costs_only_its_own_series_a_total(sqlite_api):
+    whole = sqlite_api.new_series([10] * 81, "daily")
+    patchy = sqlite_api.new_series([*[10] * 78, None, 10, 10], "daily", group=whole)
+    reply = sqlite_api.ok("GET", "/forecasts", group=whole, aggregate="monthly")
+    assert [row["series"] for row in reply["rows"]] == [whole]
+    assert [(own["series"], "lacks the cases of 1 day" in own["detail"]) for own in reply["skipped"]] == [
+        (patchy, True)
+    ]
 
 
 def test_periods_are_never_split(sqlite_api):

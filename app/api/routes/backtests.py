@@ -18,6 +18,11 @@ router = guarded_router("Analyses")
 
 OneSeries = Annotated[str | None, Query(description="Only this series.")]
 
+_PREDICTIONS = (
+    "forecaster,series,origin,horizon,period_start,observed,0.01,...,0.99\n"
+    "auto,flu-al,2025-01-05,1,2025-01-12,412,241,...,760"
+)
+
 
 class ContenderIn(Input):
     forecaster: str
@@ -137,7 +142,7 @@ def list_backtest_scores(context: Ctx, backtest_id: str, paging: Paging, series:
     "/backtests/{backtest_id}/predictions",
     openapi_extra=READ,
     response_class=StreamingResponse,
-    responses={200: {"content": {"text/csv": {}}}},
+    responses={200: {"content": {"text/csv": {"example": _PREDICTIONS}}}},
 )
 def download_predictions(context: Ctx, backtest_id: str, series: OneSeries = None) -> Response:
     """Every forecast's 23 quantiles beside what was observed, as CSV."""
