@@ -104,11 +104,28 @@ def test_a_corrected_count_withdraws_its_alert(feed):
         alerts.acknowledge(feed.context, feed.alerts()[0].id, None)
 
 
+def test_an_undone_batch_withdraws_its_alert_even_after_later_posts(feed):
+    mistake = feed.post(640)
+    feed.post(64)
+    assert feed.statuses() == ["open"]
+    feed.undo(mistake)
+    assert feed.events() == ["opened", "withdrawn"]
+
+
 def test_an_undone_batch_leaves_an_alert_that_stands_without_it(feed):
     feed.post(150)
     feed.undo(feed.post(1500))
     assert feed.events() == ["opened"]
     assert feed.alerts()[0].evidence["last_cases"] == 150
+
+
+def test_undoing_all_the_data_withdraws_every_alert(feed):
+    with feed.context.db.reading() as connection:
+        history = connection.exec_driver_sql("SELECT id FROM batches").scalar_one()
+    high = feed.post(150)
+    batches.undo(feed.context, history)
+    feed.undo(high)
+    assert feed.statuses() == ["withdrawn"]
 
 
 @pytest.mark.parametrize("changed", [None, replace(RULE, value=110), replace(RULE, label=("no", "such"))])
