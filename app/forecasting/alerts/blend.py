@@ -3,14 +3,15 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from app.domain.arrays import Flags, Floats
+from app.domain.arrays import Flags, Floats, Ints
 
 SOURCES = ("svm", "logistic", "forecast")
-PRIOR_WEIGHTS: Floats = np.array([0.1, 0.1, 0.8])
+FORECAST_ALONE: Floats = np.array([0.0, 0.0, 1.0])
 
 # The forecast alone sees readings after the origin, so it keeps half the say: a what-if has to show.
 _CANDIDATES = np.array([(svm, both - svm, 20 - both) for both in range(11) for svm in range(both + 1)]) / 20
-_PRIOR_ORIGINS = 48  # the prior weights count for this many backtest origins
+_MODEST = np.array([0.05, 0.05, 0.9])
+_CONVINCING = 3  # a gain of this many standard errors is half believed
 _MOST_POINTS = 20_000
 
 
@@ -20,15 +21,19 @@ def blended(chances: Floats, weights: Floats) -> Floats:
     return np.where(np.isfinite(chances[:-1]).any(axis=0), expit(np.tensordot(weights, odds, 1)), chances[-1])
 
 
-def best_weights(chances: Floats, high: Flags, origins: int) -> Floats:
-    """The weights with the least Brier score on these points, shrunk toward the prior."""
+def best_weights(chances: Floats, high: Flags, origins: Ints) -> Floats:
+    """The weights with the least Brier score on these points, as far as their gain is more than luck."""
     contested = np.flatnonzero(np.isfinite(chances[:-1]).any(axis=0))
-    if not len(contested):
-        return PRIOR_WEIGHTS
     points = contested[:: 1 + len(contested) // _MOST_POINTS]
-    briers = ((blended(chances[:, points], _CANDIDATES) - high[points]) ** 2).mean(axis=1)
-    trust = origins / (origins + _PRIOR_ORIGINS)
-    return trust * _CANDIDATES[briers.argmin()] + (1 - trust) * PRIOR_WEIGHTS
+    errors = (blended(chances[:, points], _CANDIDATES) - high[points]) ** 2
+    best = int(errors.sum(axis=1).argmin())
+    _, origin = np.unique(origins[points], return_inverse=True)
+    if best == 0 or origin.max() < 2:
+        return FORECAST_ALONE
+    gains = np.bincount(origin, errors[0] - errors[best])  # points of one origin err together
+    signal, noise = gains.mean() ** 2, gains.var(ddof=1) / len(gains)
+    trust = signal / (signal + _CONVINCING**2 * noise)
+    return trust * _CANDIDATES[best] + (1 - trust) * _MODEST
 
 
 def served(chances: Floats, thresholds: Floats, weights: Floats) -> Floats:

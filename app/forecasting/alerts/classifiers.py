@@ -13,6 +13,7 @@ from app.domain.arrays import Flags, Floats, Ints
 from app.domain.quantiles import edge_of
 from app.forecasting.alerts.estimators import NAMES, Classifier, Examples, calibrated
 from app.forecasting.alerts.features import Features, describe, reading_departures, values_at
+from app.forecasting.auto.late_reports import late_reports
 from app.forecasting.forecaster import SEED
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
@@ -23,7 +24,7 @@ _LEAST_PERIODS = 24
 _HALF_LIFE_YEARS = {"daily": 5, "weekly": 8, "monthly": 10, "yearly": 30}
 _THRESHOLD_SPREADS = 2.0
 _MOST_READINGS = 3
-_LARGEST_SIGNAL = 2  # in spreads, so that one wild count cannot decide
+_LARGEST_SIGNAL = 1.5  # in spreads, so that one wild count cannot decide
 # A larger input is penalised less. That the threshold matters is not in doubt; that a reading does, is.
 _DISTANCE_SIZE, _READING_SIZE = 10, 0.3
 
@@ -74,7 +75,9 @@ class Classifiers:
             return chances
         scale, columns = LogScale.of(panel), newest[rows] - panel.first_period
         steps = panel.origin - newest[rows, None] + np.arange(1, width + 1)
-        features = describe(panel, scale.to_logs(panel.cases), rows, columns, steps)
+        late = late_reports(panel, scale)  # training saw settled counts
+        logs = scale.to_logs(panel.cases) + (late.growth if late else 0)
+        features = describe(panel, logs, rows, columns, steps)
         departures = reading_departures(panel, self.readings, rows, columns)
         edge = edge_of(thresholds[:, rows, :width], panel.is_count[rows, None])
         distance = np.log1p(scale.unit[rows, None] * edge) - features.level

@@ -39,6 +39,7 @@ def describe(panel: Panel, logs: Floats, rows: Ints, columns: Ints, steps: Ints)
     level = means[:, :1]
     spread = _spread(window, level, steps)
     signals += [mean[:, None] - level for mean in means.T[1:]]
+    signals.append((_long_run_mean(logs, rows, columns)[:, None] - level) / 2)
     if frequency != "yearly":
         signals += _seasonal_signals(logs, frequency, rows, columns, steps, level)
         angle = 2 * np.pi * (panel.first_period + columns[:, None] + steps / 2) / YEAR_LENGTHS[frequency]
@@ -85,6 +86,10 @@ def values_at(values: Floats, rows: Ints, columns: Ints) -> Floats:
 def _fading_means(window: Floats, half_lives: Sequence[float]) -> Floats:
     weights = 0.5 ** (np.arange(window.shape[1])[:, None] / np.array(half_lives))
     return ratio(np.nan_to_num(window) @ weights, np.isfinite(window) @ weights)
+
+
+def _long_run_mean(logs: Floats, rows: Ints, columns: Ints) -> Floats:
+    return np.nancumsum(logs, axis=1)[rows, columns] / np.isfinite(logs).cumsum(axis=1)[rows, columns]
 
 
 def _weekday_effects(window: Floats) -> Floats:

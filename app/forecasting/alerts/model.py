@@ -33,7 +33,7 @@ class AlertModel:
     """Unfitted, it serves the forecast's own probability."""
 
     classifiers: Classifiers | None = None
-    weights: Floats = field(default_factory=blend.PRIOR_WEIGHTS.copy)
+    weights: Floats = field(default_factory=blend.FORECAST_ALONE.copy)
     roc_cutoffs: dict[RuleKey, float] = field(default_factory=dict)  # for each rule that training saw
     skill: dict[str, Any] = field(default_factory=dict)
     readings: dict[str, range] = field(default_factory=dict)  # those used, and which periods count

@@ -55,7 +55,7 @@ class Rehearsal:
         """What the outcomes up to this period teach."""
         periods = self.backtest.origins[:, None] + np.arange(1, self.observed.shape[-1] + 1)
         seen = self.scored & (periods <= through)
-        weights = blend.best_weights(self.chances[:, seen], self.high[seen], seen.any(axis=(0, 1, 3)).sum())
+        weights = blend.best_weights(self.chances[:, seen], self.high[seen], np.nonzero(seen)[2])
         chances = blend.blended(self.chances, weights)
         cutoffs = [
             skill.roc_cutoff(*(own[known] for own in pair))

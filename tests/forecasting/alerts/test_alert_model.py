@@ -9,7 +9,6 @@ from app.domain.alert_rules import DEFAULT_RULES, Rule
 from app.domain.quantiles import MEDIAN
 from app.domain.recipes import Recipe
 from app.forecasting.alerts import AlertModel
-from app.forecasting.alerts.blend import PRIOR_WEIGHTS
 from app.forecasting.alerts.rehearsal import Rehearsal
 from app.forecasting.backtest import rolling_folds, run_backtest
 from app.forecasting.fitting import fit
@@ -44,7 +43,7 @@ def test_both_classifiers_learn_a_season_that_the_forecast_does_not_know(trained
     assert scores["svm"]["auc"] > 0.95
     assert scores["logistic"]["auc"] > 0.95
     assert max(scores[name]["brier"] for name in ("svm", "logistic", "served")) < scores["forecast"]["brier"]
-    assert trained.model.weights[-1] < PRIOR_WEIGHTS[-1]
+    assert trained.model.skill["weights"]["forecast"] < 0.7
 
 
 def test_skill_from_below_counts_only_forecasts_made_under_the_threshold(trained):
@@ -173,7 +172,7 @@ def test_a_backtest_with_no_origins_leaves_the_scores_null(trained):
     backtest = run_backtest(Recipe("naive", HORIZON), trained.panel, [])
     model = AlertModel.fit(trained.panel, HORIZON, backtest, DEFAULT_RULES)
     assert model.skill["rules"]["p75"]["all"]["served"]["auc"] is None
-    assert (model.weights == PRIOR_WEIGHTS).all()
+    assert model.skill["weights"] == {"svm": 0, "logistic": 0, "forecast": 1}
 
 
 def test_the_classifiers_take_little_room(trained):
