@@ -32,6 +32,9 @@ class Rule:
             and (self.label is None or self.label in series.labels.items())
         )
 
+    def lacks_population(self, series: Series) -> bool:
+        return self.kind == "per_100k" and not (series.population and series.measure == "count")
+
     def minimum_for(self, series: Series) -> float:
         if self.minimum_count is not None:
             return self.minimum_count

@@ -63,8 +63,10 @@ def _changes(
     rules, panel = {rule.name: rule for rule in stored.forecasts.rules}, stored.forecasts.panel
     for alert in unmatched.values():
         series = panel.series[stored.forecasts.rows[alert.series]]
-        covered = alert.rule == QUIET_FEED or (alert.rule in rules and rules[alert.rule].covers(series))
-        if end := ending(_episode(alert), None) if covered else RULE_GONE:
+        rule = rules.get(alert.rule)
+        applies = rule is not None and rule.covers(series) and not rule.lacks_population(series)
+        end = ending(_episode(alert), None) if applies or alert.rule == QUIET_FEED else RULE_GONE
+        if end:
             changes.ended[alert.id] = end
     return changes
 

@@ -95,8 +95,7 @@ def _reconsider(connection: Connection, old: Rule | None, new: Rule | None) -> l
 def _notices(connection: Connection, rule: Rule, covered: list[Series]) -> Iterator[Notice]:
     if not covered:
         yield Notice("covers_nothing", "No series matches this rule yet. Check its series, group and label.")
-    lacking = [own.id for own in covered if not own.population or own.measure != "count"]
-    if rule.kind == "per_100k" and lacking:
+    if lacking := [own.id for own in covered if rule.lacks_population(own)]:
         yield Notice(
             "no_population",
             f"It cannot apply to {len(lacking)} series, such as {quoted(lacking[0])}. "

@@ -63,10 +63,6 @@ def active_in(connection: sa.Connection, group: str) -> list[Record]:
     return list(connection.execute(table.select().where(table.c.active, table.c.series.in_(members))))
 
 
-def all_active(connection: sa.Connection) -> list[Record]:
-    return list(connection.execute(table.select().where(table.c.active)))
-
-
 def active_in_brief(connection: sa.Connection) -> list[Record]:
     """Without their evidence, which is most of their size."""
     query = sa.select(*table.c["id", "series", "rule", "status", "basis", "notify"]).where(table.c.active)

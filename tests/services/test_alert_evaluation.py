@@ -137,6 +137,14 @@ def test_deleting_or_raising_a_rule_withdraws_its_alert(feed, changed):
     assert feed.events() == ["opened", "withdrawn"]
 
 
+def test_a_rate_alert_is_withdrawn_with_the_population(context):
+    feed = Feed(context, rule=replace(RULE, kind="per_100k"))
+    for population in (50_000, None):
+        series.put(context, "flu", {"population": population})
+        evaluate(context, "flu")
+    assert feed.events() == ["opened", "withdrawn"]
+
+
 def test_p50_is_listed_but_notifies_only_when_asked_to(context):
     feed = Feed(context, [*HISTORY, 90])
     assert (feed.statuses("p50"), feed.events("p50"), feed.events("p75")) == (["open"], [], ["opened"])

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from app.domain.alert_rules import Rule
-from app.domain.arrays import Flags, Floats
+from app.domain.arrays import Flags, Floats, Ints
 from app.forecasting.alerts import blend, skill
 from app.forecasting.alerts.classifiers import Classifiers
 from app.forecasting.alerts.evidence import key_of, weigh
 from app.forecasting.backtest import Backtest
+from app.forecasting.forecaster import SEED
 from app.forecasting.panel import Panel
 from app.forecasting.windows import carried_forward
 
@@ -29,12 +30,12 @@ class Rehearsal:
 
     def __init__(self, panel: Panel, horizon: int, backtest: Backtest, rules: Sequence[Rule]) -> None:
         self.rules, self.backtest = rules, backtest
-        self.rows = slice(None, None, 1 + len(rules) * backtest.observed.size // _MOST_POINTS)
+        self.rows = _sample(panel, rules, _MOST_POINTS // max(len(rules) * backtest.observed[0].size, 1))
         self.observed = backtest.observed[self.rows]
         shape = (len(rules), *self.observed.shape)
         self.thresholds, self.chances = np.full(shape, np.nan), np.full((len(blend.SOURCES), *shape), np.nan)
         self.enough_cases, self.newest = np.zeros(shape, bool), np.full(shape[1:], np.nan)
-        self._replay(panel.select(panel.series[self.rows]), horizon)
+        self._replay(panel.select([panel.series[row] for row in self.rows]), horizon)
         self.scored = np.isfinite(self.thresholds) & np.isfinite(self.observed)
         self.high = self.observed > self.thresholds
 
@@ -88,6 +89,14 @@ class Rehearsal:
             }
             for number, rule in enumerate(self.rules)
         }
+
+
+def _sample(panel: Panel, rules: Sequence[Rule], size: int) -> Ints:
+    """At most `size` rows, picked by each rule in turn, so that a rule for one series is not left out."""
+    shuffled = np.random.default_rng(SEED).permutation(len(panel.series))
+    covered = np.array([[rule.covers(panel.series[row]) for row in shuffled] for rule in rules])
+    turn = np.where(covered, covered.cumsum(axis=1), np.inf).min(axis=0)
+    return np.sort(shuffled[np.argsort(turn, kind="stable")[: max(size, 1)]])
 
 
 def cutoff_of(rule: Rule, roc_cutoff: float) -> float:

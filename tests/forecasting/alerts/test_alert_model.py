@@ -175,5 +175,15 @@ def test_a_backtest_with_no_origins_leaves_the_scores_null(trained):
     assert model.skill["weights"] == {"svm": 0, "logistic": 0, "forecast": 1}
 
 
+def test_a_rule_for_one_series_is_scored_even_where_the_group_has_to_be_sampled(monkeypatch):
+    monkeypatch.setattr("app.forecasting.alerts.rehearsal._MOST_POINTS", 2_000)
+    rules = [Rule(f"s{row}", "count", 100, series=f"s{row}") for row in (7, 18)]
+    scores = Trained(panel_of(seasonal_cases(100, series=30)), [DEFAULT_RULES[1], *rules]).model.skill[
+        "rules"
+    ]
+    points = {name: own["all"]["served"]["points"] for name, own in scores.items()}
+    assert 0 < points["s7"] == points["s18"] < points["p75"] < 10 * points["s7"]
+
+
 def test_the_classifiers_take_little_room(trained):
     assert len(pickle.dumps(trained.model.classifiers)) < 5_000
