@@ -7,7 +7,7 @@ import { href, note } from "../places.js";
 import { may } from "../session.js";
 import { fill, h } from "../ui/dom.js";
 import { field, input, select } from "../ui/forms.js";
-import { card, heading, hint, isSimulated, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
+import { card, heading, hint, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
 import { empty, keptFresh } from "../ui/states.js";
 import { numeric, table } from "../ui/table.js";
 import { NONE, capital, counted, number, percent, ruleName } from "../words.js";
@@ -64,7 +64,7 @@ export async function overviewPage(query) {
 
   draw();
   return [
-    heading("Overview", "Most urgent first. This page keeps itself up to date.", simulatedBadge(rows.every(isSimulated) ? rows[0] : null)),
+    heading("Overview", "Most urgent first. This page keeps itself up to date."),
     keptFresh(refresh),
     summary,
     card(null, rows.length > 0 && filters(rows, query, filter), count, list),

@@ -70,7 +70,7 @@ function residualsCard(series, { autocorrelation: { acf, bound }, ljung_box: tes
 }
 
 function inputsCard(importances, coefficients) {
-  const coefficient = (name) => coefficients[name]?.estimate ?? coefficients[name];
+  const coefficient = (name) => coefficients[name];
   const weight = (name) => importances?.[name] ?? Math.abs(coefficient(name));
   const names = Object.keys(importances ?? coefficients ?? {}).sort((one, other) => weight(other) - weight(one));
   const columns = [

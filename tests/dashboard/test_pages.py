@@ -1,0 +1,224 @@
+import csv
+from datetime import date, timedelta
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.dashboard.browser import PHONE
+from tests.service import dated, unique, wait_for
+
+MARKUP = "<img src=x onerror=alert(1)>"
+WEEKS = 120  # the last starts on 17 April 2022
+
+
+@pytest.fixture(scope="module")
+def stored(browser, sqlite_api):
+    """A series with everything that a page can show, under names that look like HTML and break URLs."""
+    api, name = sqlite_api, f"{MARKUP} &#?%{unique()}"
+    labels = {"data": "simulated", MARKUP: MARKUP}
+    about = {"frequency": "weekly", "disease": MARKUP, "population": 200_000, "labels": labels}
+    api.ok("PUT", f"/series/{quote(name)}", about)
+    smog = np.random.default_rng(0).uniform(10, 60, WEEKS)
+    smog[-1] = 90
+    rows = dated((40 + 2 * smog).round())
+    readings = [
+        {"location": name, "date": row["date"], "pm10": own} for row, own in zip(rows, smog, strict=True)
+    ]
+    api.ok("POST", "/readings", {"frequency": "weekly", "rows": readings})
+    api.post_cases(name, rows[:-1])
+    api.train(name, forecaster="negative_binomial", horizon=2)
+    api.forecast(name)
+    wait_for(lambda: api.ok("GET", f"/series/{quote(name)}/forecasts")["rows"])
+    api.post_cases(name, [*rows[-1:], {"date": "2022-04-24", "cases": 3, "reported": "2022-04-26"}])
+    rule = unique(MARKUP)
+    api.ok("POST", "/alert-rules", {"name": rule, "kind": "count", "value": 100, "series": name})
+    api.finished(api.ok("POST", "/backtests", {"group": name, "forecasters": ["seasonal_naive"], "folds": 1}))
+    wait_for(lambda: api.ok("GET", "/alerts", series=name, rule=rule)["rows"])
+    series, models = f"series?id={quote(name)}", f"models?group={quote(name)}"
+    pages = {
+        f"?search={quote(name)}": "Over threshold",
+        series: "Incomplete so far",
+        f"{series}&tab=past": "What was forecast, and what happened",
+        f"{series}&tab=readings": "Same week",
+        f"{series}&tab=what-if": "Suppose the readings",
+        models: "Version 1",
+        f"{models}&tab=compare": "Best here",
+        f"{models}&tab=diagnostics": "Ljung-Box",
+        "alerts?tab=rules": rule,
+    }
+    yield SimpleNamespace(name=name, series=series, pages=pages, last=rows[-1]["cases"])
+    api.ok("DELETE", f"/alert-rules/{quote(rule)}")
+
+
+def test_every_page_fits_a_phone_passes_axe_and_keeps_names_as_text(sqlite_api, open_tab, stored):
+    tab = open_tab(sqlite_api, viewport=PHONE)
+    for place, text in stored.pages.items():
+        tab.go(place)
+        tab.shows(text)
+        tab.shows(stored.name)
+        if not place.startswith("alerts"):
+            tab.shows("Simulated data")
+        assert tab.main.locator("img").count() == 0
+        tab.check()
+
+
+def test_a_read_key_sees_no_control_that_it_cannot_use(sqlite_api, open_tab, stored):
+    harmless = {"Sign out", "Open", "Download chart", "Download data", "Forecast with these"}
+    tab = open_tab(sqlite_api.with_scope("read"))
+    for place in [*stored.pages, "alerts", "alerts?tab=closed", "upload"]:
+        tab.go(place)
+        buttons = tab.page.get_by_role("button").all_inner_texts()
+        assert {text for text in buttons if not text.startswith("Show more")} <= harmless
+        assert tab.page.locator("a[href*=upload], a[href*=affected], input[type=file]").count() == 0
+    tab.shows("Your key can only read")
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Pago_Pago", "Pacific/Kiritimati"])
+def test_dates_do_not_shift_with_the_time_zone(sqlite_api, open_tab, stored, zone):
+    tab = open_tab(sqlite_api, timezone_id=zone)
+    tab.go(f"?search={quote(stored.name)}")
+    tab.shows("week of 17 Apr 2022")
+    tab.go(stored.series)
+    tab.shows("in the week of 17 April 2022")
+    rows = list(csv.DictReader(tab.download("Download data").decode("utf-8-sig").splitlines()))
+    assert [row["Week of"] for row in rows] == [row["date"] for row in dated(range(WEEKS + 2))]
+
+
+def test_the_chart_by_keyboard_as_rates_and_as_a_picture(sqlite_api, open_tab, stored):
+    tab, median = open_tab(sqlite_api), sqlite_api.forecast(stored.name)["points"][-1]["median"]
+    tab.go(stored.series)
+    chart, read_out = tab.page.locator(".canvas"), tab.page.locator(".read-out")
+    chart.press("End")
+    expect(read_out).to_contain_text(f"Week of 1 May 2022Forecast{median:.0f}")
+    chart.press("ArrowLeft")
+    expect(read_out).to_contain_text("Incomplete so far3")
+
+    tab.page.get_by_label("Per 100,000", exact=True).check()
+    tab.page.get_by_text("Show as a table").click()
+    last = tab.page.locator("figure").get_by_role("row", name="17 Apr 2022")
+    expect(last.get_by_role("cell").first).to_have_text(f"{stored.last / 2:.0f}")
+    assert tab.download("Download chart").startswith(b"\x89PNG")
+
+
+def test_what_if_shows_the_forecast_under_the_supposed_readings(sqlite_api, open_tab, stored):
+    supposed = [{"date": day, "pm10": 55} for day in ("2022-04-24", "2022-05-01")]
+    imagined = sqlite_api.ok("POST", "/forecast", {"series": stored.name, "readings": supposed})
+    before, after = (own["points"][0]["median"] for own in (sqlite_api.forecast(stored.name), imagined))
+    assert after > before
+    tab = open_tab(sqlite_api)
+    tab.go(f"{stored.series}&tab=what-if")
+    tab.page.get_by_label("pm10").fill("55")
+    tab.press("Forecast with these")
+    row = tab.page.get_by_role("group", name="The two forecasts").get_by_role("row", name="24 Apr 2022")
+    expect(row.get_by_role("cell")).to_have_text([f"{before:.0f}", f"{after:.0f}", f"+{after - before:.0f}"])
+
+
+def test_train_roll_back_and_compare(sqlite_api, open_tab):
+    api, tab = sqlite_api, open_tab(sqlite_api)
+    series = api.new_series([20 + week % 7 for week in range(130)])
+    api.train(series, forecaster="naive")
+    tab.go(f"models?group={series}")
+    tab.page.get_by_label("Forecaster", exact=True).select_option("seasonal_naive")
+    tab.page.get_by_label("Make it active").select_option("always")
+    tab.press("Train")
+    tab.shows("Version 2 is ready, and now active")
+    tab.press("Roll back to version 1")
+    tab.shows("Version 1 was chosen by hand")
+    assert api.forecast(series)["model"]["version"] == 1
+
+    tab.follow("Compare forecasters")
+    tab.page.locator("[name=forecaster][value=auto]").uncheck()
+    tab.page.locator("[name=forecaster][value=seasonal_naive]").check()
+    tab.press("Run backtest")
+    expect(tab.page.get_by_role("group", name="Backtest scores")).to_contain_text("seasonal_naive")
+
+
+def test_create_edit_and_delete_a_rule(sqlite_api, open_tab):
+    api, tab, name = sqlite_api, open_tab(sqlite_api), unique("rule")
+    series, route = api.new_series([5] * 20), f"/alert-rules/{name}"
+    tab.go("alerts?tab=rules")
+    tab.press("New rule")
+    typed = {"Name": name, "Value": "150", "Only this series": series, "Periods ahead": "1, 2"}
+    for label, text in typed.items():
+        tab.page.get_by_label(label, exact=True).fill(text)
+    tab.check()
+    tab.press("Save rule")
+    tab.press(f"Edit {name}")
+    created = api.ok("GET", route)
+    assert (created["value"], created["series"], created["horizons"]) == (150, series, [1, 2])
+    tab.page.get_by_label("Alert at a chance of").fill("30")
+    tab.press("Save rule")
+    tab.shows("A chance of 30% or more")
+    assert api.ok("GET", route) == created | {"cutoff": 0.3}
+    tab.press(f"Delete {name}")
+    expect(tab.page.get_by_role("row", name=name)).to_have_count(0)
+    api.refused(404, "GET", route)
+
+
+def test_a_refused_file_brings_forward_the_setting_that_mends_it(sqlite_api, open_tab):
+    tab, series = open_tab(sqlite_api), unique()
+    tab.go("upload")
+    tab.choose_file(f"{series}.csv", "date,north,south\n2024-01-07,5,6\n2024-01-14,7,8\n2024-01-21,9,10\n")
+    tab.shows("nothing was stored")
+    tab.take_refusal(422)
+    tab.page.get_by_label("Cases column").fill("south")
+    tab.press("Read the file again")
+    tab.shows("3 new")
+    tab.page.get_by_label("Cases column").fill("north")
+    expect(tab.page.get_by_role("button", name="Confirm and store")).to_have_count(0)  # it showed the south
+    tab.press("Read the file again")
+    tab.press("Confirm and store")
+    tab.shows("Stored")
+    assert sqlite_api.cases(series) == [5, 7, 9]
+
+
+def test_a_case_list_shows_who_is_affected_and_hides_small_counts(sqlite_api, open_tab):
+    tab, sexes = open_tab(sqlite_api), ["F"] * 12 + ["M"] * 6 + [""] * 2
+    rows = (f"c{at},{date(2024, 1, 1) + timedelta(weeks=at)},{sex},30\n" for at, sex in enumerate(sexes))
+    tab.go("upload?tab=cases")
+    tab.choose_file(f"{unique()}.csv", "id,date,sex,age\n" + "".join(rows))
+    tab.press("Create it and read the file")
+    tab.press("Confirm and store")
+    tab.follow("See the forecast")
+    tab.follow("Who is affected")
+    tab.page.get_by_label("Sex", exact=True).check()
+    expect(tab.page.get_by_role("row", name="Female")).to_contain_text("60%12")
+    expect(tab.page.get_by_role("row", name="Unknown")).to_contain_text("Hidden")
+    tab.check()
+
+
+def test_the_overview_sorts_filters_refreshes_and_says_when_it_cannot(sqlite_api, open_tab):
+    api, group, tab = sqlite_api, unique("g"), open_tab(sqlite_api)
+    calm, high = (api.new_series([9] * 30, group=group, location=place) for place in ("Leeds", "York"))
+    tab.page.clock.install()
+    tab.go(f"?group={group}")
+    names = tab.main.locator("tbody a")
+    expect(names).to_have_count(2)
+
+    api.post_cases(high, [{"date": "2020-08-02", "cases": 60}])
+    wait_for(lambda: api.ok("GET", "/alerts", series=high, notify=True)["rows"])
+    tab.page.clock.fast_forward(30_000)
+    tab.shows("Over threshold")
+    expect(names).to_have_text([high, calm])
+    tab.page.get_by_label("Search").fill("leeds")
+    expect(names).to_have_text([calm])
+
+    tab.page.context.set_offline(True)
+    tab.page.clock.fast_forward(30_000)
+    tab.shows("Not updated since")
+    assert all("ERR_INTERNET_DISCONNECTED" in error for error in tab.errors)
+    tab.errors.clear()
+
+
+def test_a_revoked_key_is_signed_out(sqlite_api, open_tab):
+    reader = sqlite_api.with_scope("read")
+    tab = open_tab(reader)
+    assert tab.key not in tab.page.url
+    sqlite_api.ok("DELETE", f"/keys/{reader.ok('GET', '/keys/current')['id']}")
+    tab.go("models")
+    tab.shows("has been revoked")
+    tab.take_refusal(401)
+    assert tab.page.evaluate("sessionStorage.length + localStorage.length") == 0
