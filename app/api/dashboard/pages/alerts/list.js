@@ -18,7 +18,7 @@ const BASES = {
 
 /** Higher is graver. What no one has yet seen comes first. */
 export const gravity = (alert) => (alert.notify ? BASES[alert.basis].weight + (alert.status === "open" && alert.basis !== "silence" ? 3 : 0) : 0);
-export const gravestFirst = (alerts) => alerts.toSorted((one, other) => gravity(other) - gravity(one) || one.series.localeCompare(other.series));
+const gravestFirst = (alerts) => alerts.toSorted((one, other) => gravity(other) - gravity(one) || one.series.localeCompare(other.series));
 export const basisBadge = (alert) => badge(BASES[alert.basis].text, alert.notify ? BASES[alert.basis].tone : "plain");
 export const openAlerts = async (series) => gravestFirst(await all("alerts", { series, active: true }));
 

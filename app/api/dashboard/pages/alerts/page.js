@@ -2,10 +2,10 @@
 
 import { all, get } from "../../api.js";
 import { fill, h } from "../../ui/dom.js";
-import { checkbox } from "../../ui/forms.js";
+import { checkbox, field, input } from "../../ui/forms.js";
 import { card, heading, hint, tabs } from "../../ui/layout.js";
 import { empty, keptFresh, loaded } from "../../ui/states.js";
-import { alertsTable, gravestFirst } from "./list.js";
+import { alertsTable, openAlerts } from "./list.js";
 import { rulesTab } from "./rules.js";
 
 const CLOSED_SHOWN = 500;
@@ -21,23 +21,37 @@ export function alertsPage(query) {
 
 async function openTab() {
   const list = h("div", {});
-  const view = {};
-  let [withSilent, drawn] = [false, null];
+  const wanted = { search: "", withSilent: false };
+  let [alerts, series, view] = [null, null, {}];
+
+  function draw() {
+    const shown = alerts.filter((alert) => (alert.notify || wanted.withSilent) && `${alert.series} ${alert.group}`.toLowerCase().includes(wanted.search));
+    fill(list, shown.length ? alertsTable(shown, series, { changed: refresh, view }) : empty(wanted.search ? "No open alert matches." : "No alert is open."));
+  }
 
   async function refresh() {
-    const [alerts, series] = await Promise.all([all("alerts", { active: true, notify: withSilent ? null : true }), all("series")]);
-    const state = JSON.stringify(alerts);
-    if (state === drawn) return;
-    drawn = state;
-    fill(list, alerts.length ? alertsTable(gravestFirst(alerts), series, { changed: refresh, view }) : empty("No alert is open."));
+    const [newer, described] = await Promise.all([openAlerts(), all("series")]);
+    if (JSON.stringify(newer) === JSON.stringify(alerts)) return;
+    [alerts, series] = [newer, described];
+    draw();
+  }
+
+  function filter(change) {
+    Object.assign(wanted, change);
+    view = {};
+    draw();
   }
 
   await refresh();
-  const onchange = (event) => {
-    withSilent = event.target.checked;
-    refresh();
-  };
-  return [keptFresh(refresh), card(null, list, checkbox("Include rules that notify no one, such as the 50th percentile", "silent", { onchange }))];
+  const oninput = ({ target }) => filter({ search: target.value.trim().toLowerCase() });
+  const onchange = ({ target }) => filter({ withSilent: target.checked });
+  const controls = h(
+    "div",
+    { class: "card-head", role: "search" },
+    field("Search", input("search", { type: "search", placeholder: "Series or group", oninput })),
+    checkbox("Include rules that notify no one", "silent", { onchange }),
+  );
+  return [keptFresh(refresh), card(null, controls, list)];
 }
 
 async function closedTab() {
