@@ -18,13 +18,18 @@ export async function call(method, route, { query = {}, json, file, secret = ses
   const headers = { Authorization: `Bearer ${secret}` };
   if (json || file) headers["Content-Type"] = file ? "application/octet-stream" : "application/json";
   const body = file ?? JSON.stringify(json);
-  const reply = await fetch(route + queryText(query), { method, headers, body, cache: "no-store" }).catch(() => {
-    throw new Error("The service cannot be reached. Check the connection, and try again.");
-  });
+  const reply = await fetch(route + queryText(query), { method, headers, body, cache: "no-store" }).catch(
+    () => {
+      throw new Error("The service cannot be reached. Check the connection, and try again.");
+    },
+  );
   if (reply.ok) return reply.status === 204 ? null : reply.json();
   // A proxy's error is not JSON.
-  const problem = await reply.json().catch(() => ({ detail: `The service answered ${reply.status}. Try again.` }));
-  if (reply.status === 401 && session.key) dispatchEvent(new CustomEvent("key-refused", { detail: problem.detail }));
+  const problem = await reply
+    .json()
+    .catch(() => ({ detail: `The service answered ${reply.status}. Try again.` }));
+  if (reply.status === 401 && session.key)
+    dispatchEvent(new CustomEvent("key-refused", { detail: problem.detail }));
   throw Object.assign(new Error(problem.detail), { status: reply.status });
 }
 

@@ -21,7 +21,12 @@ const longMonth = formatter({ month: "long", year });
 const yearOnly = formatter({ year });
 const clock = formatter({ hour: "2-digit", minute: "2-digit" });
 
-const NAMES = { daily: shortDate, weekly: shortDate, monthly: formatter({ month: "short", year }), yearly: yearOnly };
+const NAMES = {
+  daily: shortDate,
+  weekly: shortDate,
+  monthly: formatter({ month: "short", year }),
+  yearly: yearOnly,
+};
 const PHRASES = {
   daily: (start) => `on ${longDate(start)}`,
   weekly: (start) => `in the week of ${longDate(start)}`,
@@ -32,7 +37,8 @@ const PHRASES = {
 export const dateName = (isoDate) => shortDate(dayOf(isoDate));
 export const periodName = (isoDate, frequency) => NAMES[frequency](dayOf(isoDate));
 export const inPeriod = (isoDate, frequency) => PHRASES[frequency](dayOf(isoDate));
-export const periodHeading = (frequency) => ({ daily: "Day", weekly: "Week of", monthly: "Month", yearly: "Year" })[frequency];
+export const periodHeading = (frequency) =>
+  ({ daily: "Day", weekly: "Week of", monthly: "Month", yearly: "Year" })[frequency];
 export const momentName = (isoTime) => `${shortDate(dayOf(isoTime))}, ${clock(dayOf(isoTime))} UTC`;
 
 /** The first day of the period that is this many after the one starting on `isoDate`. */

@@ -28,11 +28,16 @@ function drawMasthead() {
   const offered = Object.entries(PAGES).filter(([, own]) => session.key && own.label && may(own.scope));
   fill(
     document.querySelector("#pages"),
-    offered.map(([page, { label }]) => link(label, href(page), { "aria-current": page === here().page && "page" })),
+    offered.map(([page, { label }]) =>
+      link(label, href(page), { "aria-current": page === here().page && "page" }),
+    ),
   );
   fill(
     document.querySelector("#account"),
-    session.key && [h("span", {}, `${session.key.name} · ${session.key.scope} key`), button("Sign out", () => signOut())],
+    session.key && [
+      h("span", {}, `${session.key.name} · ${session.key.scope} key`),
+      button("Sign out", () => signOut()),
+    ],
   );
 }
 
@@ -49,8 +54,10 @@ async function currentPage() {
   });
   drawMasthead();
   const { page, query } = here();
-  if (!Object.hasOwn(PAGES, page)) return heading("There is no such page", link("Go to the overview", href("")));
-  if (!may(PAGES[page].scope)) return heading("Your key can only read", "Ask an administrator for a write key.");
+  if (!Object.hasOwn(PAGES, page))
+    return heading("There is no such page", link("Go to the overview", href("")));
+  if (!may(PAGES[page].scope))
+    return heading("Your key can only read", "Ask an administrator for a write key.");
   return PAGES[page].draw(query);
 }
 

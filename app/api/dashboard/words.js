@@ -6,13 +6,15 @@ const ordinals = new Intl.PluralRules("en", { type: "ordinal" });
 
 export const NONE = "–";
 
-export const number = (value) => (value == null ? NONE : (Math.abs(value) >= 100 ? whole : threeDigits).format(value));
+export const number = (value) =>
+  value == null ? NONE : (Math.abs(value) >= 100 ? whole : threeDigits).format(value);
 export const fixed = (value, digits = 2) => (value == null ? NONE : value.toFixed(digits));
 export const percent = (share) => (share == null ? NONE : `${whole.format(share * 100)}%`);
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const spaced = (name) => capital(name.replaceAll("_", " "));
-export const ordinal = (value) => value + ({ one: "st", two: "nd", few: "rd" }[ordinals.select(value)] ?? "th");
+export const ordinal = (value) =>
+  value + ({ one: "st", two: "nd", few: "rd" }[ordinals.select(value)] ?? "th");
 
 /** No forecast is certain, so neither of these ever says so. */
 export function chance(probability) {

@@ -6,7 +6,8 @@ const dayTick = formatter({ day: "numeric", month: "short" });
 const monthTick = formatter({ month: "short", year: "numeric" });
 const yearTick = formatter({ year: "numeric" });
 
-export const linear = (low, high, from, to) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
+export const linear = (low, high, from, to) => (value) =>
+  from + ((value - low) / (high - low || 1)) * (to - from);
 
 /** Round values that cover the range. */
 export function roundTicks(low, high, most, leastStep = 0) {

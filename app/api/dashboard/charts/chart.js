@@ -59,8 +59,14 @@ function byPlace(layers) {
 const valuesText = (values) => values?.map(number).join(" to ") ?? NONE;
 
 function valuesTable({ title, axis }, layers, rows) {
-  const columns = layers.map((layer, column) => numeric(layer.name, ([, values]) => valuesText(values[column])));
-  return table(title, [{ label: axis.heading, cell: ([at]) => axis.name(at) }, ...columns], axis.titled ? rows : [...rows].reverse());
+  const columns = layers.map((layer, column) =>
+    numeric(layer.name, ([, values]) => valuesText(values[column])),
+  );
+  return table(
+    title,
+    [{ label: axis.heading, cell: ([at]) => axis.name(at) }, ...columns],
+    axis.titled ? rows : [...rows].reverse(),
+  );
 }
 
 function canvas(spec, layers, rows) {
@@ -73,7 +79,8 @@ function canvas(spec, layers, rows) {
   function point(index) {
     current = Math.min(Math.max(index, 0), rows.length - 1);
     const [at, values] = rows[current];
-    const line = (layer, column) => values[column] && h("p", {}, swatch(layer), layer.name, h("b", {}, valuesText(values[column])));
+    const line = (layer, column) =>
+      values[column] && h("p", {}, swatch(layer), layer.name, h("b", {}, valuesText(values[column])));
     fill(readOut, h("strong", {}, `${spec.axis.heading} ${spec.axis.name(at)}`), layers.map(line));
     const beside = x(at) > box.clientWidth / 2 ? x(at) - readOut.offsetWidth - 12 : x(at) + 12;
     readOut.style.left = `${Math.max(Math.min(beside, box.clientWidth - readOut.offsetWidth), 0)}px`;
@@ -101,10 +108,22 @@ function canvas(spec, layers, rows) {
   }
 
   const label = `${spec.title}. The left and right arrow keys read its values.`;
-  const events = { onpointermove, onpointerdown: onpointermove, onkeydown, onpointerleave: leave, onblur: leave };
+  const events = {
+    onpointermove,
+    onpointerdown: onpointermove,
+    onkeydown,
+    onpointerleave: leave,
+    onblur: leave,
+  };
   const height = Math.min(spec.height ?? 300, Math.round(0.8 * innerWidth));
   const looks = { class: "canvas", style: { height: `${height}px` } };
-  const box = h("div", { role: "group", "aria-label": label, tabindex: 0, ...looks, ...events }, picture, cursor, readOut);
+  const box = h(
+    "div",
+    { role: "group", "aria-label": label, tabindex: 0, ...looks, ...events },
+    picture,
+    cursor,
+    readOut,
+  );
   new ResizeObserver(() => {
     if (!box.clientWidth) return;
     const drawn = plot(spec, box.clientWidth, height);

@@ -20,8 +20,16 @@ export function saveCsv({ title, axis, unit }, layers, rows) {
   const ends = (layer) => (layer.points[0].length > 2 ? [" from", " to"] : [""]);
   // A leading quote keeps a spreadsheet from running a name as a formula.
   const quoted = (name) => `"${name.replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
-  const header = [axis.heading, ...layers.flatMap((layer) => ends(layer).map((end) => layer.name + end)), "Unit"];
-  const line = ([at, values]) => [axis.raw(at), ...layers.flatMap((layer, column) => values[column] ?? ends(layer).fill("")), quoted(unit)];
+  const header = [
+    axis.heading,
+    ...layers.flatMap((layer) => ends(layer).map((end) => layer.name + end)),
+    "Unit",
+  ];
+  const line = ([at, values]) => [
+    axis.raw(at),
+    ...layers.flatMap((layer, column) => values[column] ?? ends(layer).fill("")),
+    quoted(unit),
+  ];
   const lines = [header.map(quoted), ...rows.map(line)].map((cells) => `${cells.join(",")}\r\n`);
   save(new Blob(["\ufeff", ...lines], { type: "text/csv" }), title, "csv");
 }
@@ -35,7 +43,10 @@ function picture(spec, layers) {
   const notes = (spec.notes ?? []).flatMap((note) => note.match(/\S.{0,139}(?=\s|$)/g) ?? []);
   const height = notesTop + LINE * notes.length;
   const key = (layer, at) => {
-    const [x, y] = [MARGIN + ((at % LEGEND_COLUMNS) * inner) / LEGEND_COLUMNS, legendTop + LINE * Math.floor(at / LEGEND_COLUMNS)];
+    const [x, y] = [
+      MARGIN + ((at % LEGEND_COLUMNS) * inner) / LEGEND_COLUMNS,
+      legendTop + LINE * Math.floor(at / LEGEND_COLUMNS),
+    ];
     return [swatch(layer, { x, y }), text(x + 30, y + 12, layer.name)];
   };
   return svg(
@@ -45,7 +56,9 @@ function picture(spec, layers) {
     text(MARGIN, 42, spec.title, { "font-size": 20, "font-weight": 600, fill: COLOURS.ink }),
     svg("g", { transform: `translate(${MARGIN} 64)` }, drawing),
     layers.map(key),
-    notes.map((note, at) => text(MARGIN, notesTop + LINE * at, note, { fill: COLOURS.orange, "font-weight": 600 })),
+    notes.map((note, at) =>
+      text(MARGIN, notesTop + LINE * at, note, { fill: COLOURS.orange, "font-weight": 600 }),
+    ),
   );
 }
 

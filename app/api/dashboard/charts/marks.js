@@ -23,12 +23,21 @@ function runs(points, step) {
   return found;
 }
 
-const through = (points, { x, y }, column = 1) => points.map((own) => `${x(own[0]).toFixed(1)},${y(own[column]).toFixed(1)}`).join("L");
+const through = (points, { x, y }, column = 1) =>
+  points.map((own) => `${x(own[0]).toFixed(1)},${y(own[column]).toFixed(1)}`).join("L");
 
 const stroke = (d, colour, width, more) =>
-  svg("path", { d, fill: "none", stroke: colour, "stroke-width": width, "stroke-linejoin": "round", ...more });
+  svg("path", {
+    d,
+    fill: "none",
+    stroke: colour,
+    "stroke-width": width,
+    "stroke-linejoin": "round",
+    ...more,
+  });
 
-const circles = (points, { x, y }, looks) => points.map(([at, value]) => svg("circle", { cx: x(at), cy: y(value), ...looks }));
+const circles = (points, { x, y }, looks) =>
+  points.map(([at, value]) => svg("circle", { cx: x(at), cy: y(value), ...looks }));
 
 const barWidth = ({ x, step }) => Math.min(Math.max(0.6 * (x(step) - x(0)), 1), 14);
 
@@ -37,7 +46,9 @@ const anchored = ({ anchor, points }) => (anchor ? [anchor, ...points] : points)
 
 const KINDS = {
   line(layer, frame) {
-    const d = runs(anchored(layer), frame.step).map((run) => `M${through(run, frame)}h0`).join("");
+    const d = runs(anchored(layer), frame.step)
+      .map((run) => `M${through(run, frame)}h0`)
+      .join("");
     const room = frame.x(frame.step) - frame.x(0);
     const dashes = { "stroke-dasharray": layer.dashed && "5 6", "stroke-linecap": "round" };
     return [
@@ -53,22 +64,42 @@ const KINDS = {
   threshold({ points, colour }, { x, y, step, left }) {
     const steps = points.map(([at, value]) => [x(at - step / 2), y(value), x(at + step / 2)]);
     const level = points.every(([, value]) => value === points[0][1]);
-    const d = (level ? [[left, steps[0][1], steps.at(-1)[2]]] : steps).map(([from, at, to]) => `M${from},${at}H${to}`);
+    const d = (level ? [[left, steps[0][1], steps.at(-1)[2]]] : steps).map(
+      ([from, at, to]) => `M${from},${at}H${to}`,
+    );
     return stroke(d.join(""), colour, 2, { "stroke-dasharray": "7 4" });
   },
   whiskers: ({ points, colour }, frame) =>
-    stroke(points.map(([at, low, high]) => `M${frame.x(at)},${frame.y(low)}V${frame.y(high)}`).join(""), colour, barWidth(frame)),
-  bars: ({ points, colour }, frame) => KINDS.whiskers({ points: points.map(([at, value]) => [at, 0, value]), colour }, frame),
+    stroke(
+      points.map(([at, low, high]) => `M${frame.x(at)},${frame.y(low)}V${frame.y(high)}`).join(""),
+      colour,
+      barWidth(frame),
+    ),
+  bars: ({ points, colour }, frame) =>
+    KINDS.whiskers({ points: points.map(([at, value]) => [at, 0, value]), colour }, frame),
   dots: ({ points, colour }, frame) => circles(points, frame, { r: 3.5, fill: colour }),
-  crosses: ({ points, colour }, { x, y }) => stroke(points.map(([at, value]) => `M${x(at) - 4},${y(value) - 4}l8,8m0,-8l-8,8`).join(""), colour, 2),
-  rings: ({ points, colour }, frame) => circles(points, frame, { r: 4, fill: "#fff", stroke: colour, "stroke-width": 2 }),
+  crosses: ({ points, colour }, { x, y }) =>
+    stroke(points.map(([at, value]) => `M${x(at) - 4},${y(value) - 4}l8,8m0,-8l-8,8`).join(""), colour, 2),
+  rings: ({ points, colour }, frame) =>
+    circles(points, frame, { r: 4, fill: "#fff", stroke: colour, "stroke-width": 2 }),
 };
 
 export const mark = (layer, frame) => svg("g", {}, KINDS[layer.kind](layer, frame));
 
 /** A sample of a layer, for the legend. */
 export function swatch({ kind, colour, dashed }, place = {}) {
-  const samples = { line: [[1, 7], [21, 7]], band: [[1, 1, 13], [21, 1, 13]], whiskers: [[11, 0, 14]], bars: [[11, 14]] };
+  const samples = {
+    line: [
+      [1, 7],
+      [21, 7],
+    ],
+    band: [
+      [1, 1, 13],
+      [21, 1, 13],
+    ],
+    whiskers: [[11, 0, 14]],
+    bars: [[11, 14]],
+  };
   const frame = { x: Number, y: Number, step: 20, left: 1 };
   const sample = mark({ kind, colour, dashed, points: samples[kind] ?? [[11, 7]] }, frame);
   return svg("svg", { width: 22, height: 14, "aria-hidden": "true", ...place }, sample);
@@ -77,7 +108,11 @@ export function swatch({ kind, colour, dashed }, place = {}) {
 export function sparkline(values, label) {
   const points = values.map((value, at) => [at, value]).filter(([, value]) => value != null);
   const top = Math.max(...points.map(([, value]) => value)) || 1;
-  const frame = { x: (at) => 2 + (at / (values.length - 1)) * 142, y: (value) => 34 - (value / top) * 30, step: 1 };
+  const frame = {
+    x: (at) => 2 + (at / (values.length - 1)) * 142,
+    y: (value) => 34 - (value / top) * 30,
+    step: 1,
+  };
   const area = { kind: "band", colour: "#e6f0f9", points: points.map(([at, value]) => [at, 0, value]) };
   return svg(
     "svg",

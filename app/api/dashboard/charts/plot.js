@@ -9,10 +9,14 @@ const RIGHT = 14;
 const PIXELS_PER_TICK = 84;
 const tickText = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 }).format;
 
-export const text = (x, y, content, more) => svg("text", { x, y, fill: COLOURS.faint, "font-size": 12.5, ...more }, content);
+export const text = (x, y, content, more) =>
+  svg("text", { x, y, fill: COLOURS.faint, "font-size": 12.5, ...more }, content);
 
 function extent(values) {
-  return values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+  return values.reduce(
+    ([low, high], value) => [Math.min(low, value), Math.max(high, value)],
+    [Infinity, -Infinity],
+  );
 }
 
 /** Returns the drawing, and `x`, the scale from values to pixels. */
@@ -26,13 +30,21 @@ export function plot({ axis, unit, layers, divider, fromZero = true }, width, he
   const x = linear(first - axis.step / 2, last + axis.step / 2, left, width - RIGHT);
   const y = linear(levels[0], levels.at(-1), bottom, TOP);
   const rule = (d, colour = COLOURS.grid) => svg("path", { d, stroke: colour });
-  const ticks = axis.ticks(first, last, (width - left) / PIXELS_PER_TICK).filter(([at]) => at >= first && at <= last);
+  const ticks = axis
+    .ticks(first, last, (width - left) / PIXELS_PER_TICK)
+    .filter(([at]) => at >= first && at <= last);
 
   const drawing = svg(
     "svg",
     { width, height, viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
     divider && [
-      svg("rect", { x: x(divider.at), y: TOP, width: width - RIGHT - x(divider.at), height: bottom - TOP, fill: "#f5f8fb" }),
+      svg("rect", {
+        x: x(divider.at),
+        y: TOP,
+        width: width - RIGHT - x(divider.at),
+        height: bottom - TOP,
+        fill: "#f5f8fb",
+      }),
       text(width - RIGHT, 14, divider.name, { "text-anchor": "end", fill: COLOURS.blue, "font-weight": 600 }),
     ],
     text(0, 14, unit),

@@ -34,7 +34,10 @@ function urgency(series) {
 
 function mostUrgentFirst(rows) {
   const before = ([one], [other]) => one.map((value, at) => other[at] - value).find(Boolean) ?? 0;
-  return rows.map((series) => [urgency(series), series]).sort(before).map(([, series]) => series);
+  return rows
+    .map((series) => [urgency(series), series])
+    .sort(before)
+    .map(([, series]) => series);
 }
 
 export async function overviewPage(query) {
@@ -45,7 +48,10 @@ export async function overviewPage(query) {
   function draw() {
     const matching = rows.filter(matcher(query));
     fill(summary, rows.length > 0 && summaryTiles(rows));
-    fill(count, matching.length < rows.length && `${number(matching.length)} of ${number(rows.length)} series match.`);
+    fill(
+      count,
+      matching.length < rows.length && `${number(matching.length)} of ${number(rows.length)} series match.`,
+    );
     fill(list, matching.length ? table("Series", COLUMNS, matching, { stacked: true, view }) : nothing(rows));
   }
 
@@ -84,8 +90,12 @@ function matcher({ search = "", show, ...query }) {
   const words = search.toLowerCase().split(/\s+/);
   const [, isShown] = Object.hasOwn(SHOWN, show) ? SHOWN[show] : SHOWN[""];
   return (series) => {
-    const text = [series.id, series.disease, series.location, series.group, ...Object.values(series.labels)].join(" ").toLowerCase();
-    const chosen = ["disease", "group", "frequency"].every((name) => !query[name] || series[name] === query[name]);
+    const text = [series.id, series.disease, series.location, series.group, ...Object.values(series.labels)]
+      .join(" ")
+      .toLowerCase();
+    const chosen = ["disease", "group", "frequency"].every(
+      (name) => !query[name] || series[name] === query[name],
+    );
     return chosen && isShown(series) && words.every((word) => text.includes(word));
   };
 }
@@ -93,15 +103,24 @@ function matcher({ search = "", show, ...query }) {
 function filters(rows, query, filter) {
   const among = (name) => {
     const values = [...new Set(rows.map((series) => series[name]).filter(Boolean))].sort();
-    return field(capital(name), select(name, [["", "Any"], ...values], query[name], (value) => filter({ [name]: value })));
+    return field(
+      capital(name),
+      select(name, [["", "Any"], ...values], query[name], (value) => filter({ [name]: value })),
+    );
   };
   const oninput = (event) => filter({ search: event.target.value });
   const shown = Object.entries(SHOWN).map(([value, [text]]) => [value, text]);
   return h(
     "div",
     { class: "filters", role: "search" },
-    field("Search", input("search", { type: "search", value: query.search, placeholder: "Name, place or label", oninput })),
-    field("Show", select("show", shown, query.show, (show) => filter({ show }))),
+    field(
+      "Search",
+      input("search", { type: "search", value: query.search, placeholder: "Name, place or label", oninput }),
+    ),
+    field(
+      "Show",
+      select("show", shown, query.show, (show) => filter({ show })),
+    ),
     ["disease", "group", "frequency"].map(among),
   );
 }
@@ -123,25 +142,44 @@ function summaryTiles(rows) {
 
 function nameCell(series) {
   const about = [series.disease, series.location !== series.id && series.location, series.frequency];
-  return [seriesLink(series.id), " ", simulatedBadge(series), small(capital(about.filter(Boolean).join(" · ")))];
+  return [
+    seriesLink(series.id),
+    " ",
+    simulatedBadge(series),
+    small(capital(about.filter(Boolean).join(" · "))),
+  ];
 }
 
 function alertsCell(series) {
   const notifying = series.alerts.filter((alert) => alert.notify);
-  const [gravest, ...rest] = (notifying.length ? notifying : series.alerts).toSorted((one, other) => gravity(other) - gravity(one));
+  const [gravest, ...rest] = (notifying.length ? notifying : series.alerts).toSorted(
+    (one, other) => gravity(other) - gravity(one),
+  );
   if (!gravest) return h("span", { class: "muted" }, "None");
-  const names = [gravest, ...rest.filter((alert) => alert.basis === gravest.basis)].map((alert) => ruleName(alert.rule));
+  const names = [gravest, ...rest.filter((alert) => alert.basis === gravest.basis)].map((alert) =>
+    ruleName(alert.rule),
+  );
   const more = rest.length + 1 - names.length;
-  const details = [gravest.basis !== "silence" && names.join(", "), more && `${more} more`, gravest.status !== "open" && gravest.status];
+  const details = [
+    gravest.basis !== "silence" && names.join(", "),
+    more && `${more} more`,
+    gravest.status !== "open" && gravest.status,
+  ];
   return h("div", { class: "wide" }, basisBadge(gravest), small(details.filter(Boolean).join(" · ")));
 }
 
 function trendCell({ trend, frequency, stale }) {
   if (!trend) return NONE;
-  const size = trend.direction !== "steady" && trend.change != null ? ` ${percent(Math.abs(trend.change))}` : "";
+  const size =
+    trend.direction !== "steady" && trend.change != null ? ` ${percent(Math.abs(trend.change))}` : "";
   const arrow = h("span", { "aria-hidden": "true" }, ARROWS[trend.direction]);
   return [
-    h("span", { class: `trend ${stale ? "muted" : trend.direction}` }, arrow, ` ${capital(trend.direction)}${size}`),
+    h(
+      "span",
+      { class: `trend ${stale ? "muted" : trend.direction}` },
+      arrow,
+      ` ${capital(trend.direction)}${size}`,
+    ),
     small(`on the ${trend.periods > 1 ? counted(trend.periods, UNITS[frequency]) : UNITS[frequency]} before`),
   ];
 }
@@ -149,7 +187,10 @@ function trendCell({ trend, frequency, stale }) {
 function freshnessCell({ last_observed: last, periods_behind: behind, stale, frequency }) {
   if (!last) return h("span", { class: "muted" }, "No data yet");
   const delay = behind > 0 ? `${counted(behind, UNITS[frequency])} behind` : "Up to date";
-  return [stale ? h("span", { class: "badge warning" }, delay) : delay, small((frequency === "weekly" ? "week of " : "") + periodName(last, frequency))];
+  return [
+    stale ? h("span", { class: "badge warning" }, delay) : delay,
+    small((frequency === "weekly" ? "week of " : "") + periodName(last, frequency)),
+  ];
 }
 
 function recentCell({ recent, frequency }) {
@@ -162,7 +203,10 @@ const COLUMNS = [
   { label: "Series", cell: nameCell },
   { label: "Alerts", cell: alertsCell },
   { label: "Recent", cell: recentCell },
-  numeric("Latest", ({ recent, measure }) => [h("b", {}, number(recent.at(-1))), recent.length > 0 && small(measure === "count" ? "cases" : "rate")]),
+  numeric("Latest", ({ recent, measure }) => [
+    h("b", {}, number(recent.at(-1))),
+    recent.length > 0 && small(measure === "count" ? "cases" : "rate"),
+  ]),
   { label: "Trend", cell: trendCell },
   { label: "Data", cell: freshnessCell },
 ];

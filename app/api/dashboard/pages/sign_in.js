@@ -10,7 +10,8 @@ import { banner } from "../ui/states.js";
 export function signInPage(signedIn, reason) {
   async function signIn(values) {
     const secret = values.get("key").trim();
-    if (/[^ -~]/.test(secret)) throw new Error("That is not a key: it holds an unusual character. Paste it again.");
+    if (/[^ -~]/.test(secret))
+      throw new Error("That is not a key: it holds an unusual character. Paste it again.");
     await call("GET", "keys/current", { secret });
     keep(secret, values.has("lasting"));
     signedIn();

@@ -15,7 +15,8 @@ function built(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value == null || value === false) continue;
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "style") Object.assign(element.style, value); // the policy forbids the attribute
+    else if (name === "style")
+      Object.assign(element.style, value); // the policy forbids the attribute
     else element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);

@@ -5,15 +5,22 @@ import { banner } from "./states.js";
 
 let lastId = 0;
 
-export const button = (text, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, text);
+export const button = (text, onclick, attributes = {}) =>
+  h("button", { type: "button", onclick, ...attributes }, text);
 export const submit = (text) => h("button", { class: "primary" }, text);
 export const input = (name, attributes = {}) => h("input", { name, autocomplete: "off", ...attributes });
-export const numberInput = (name, attributes = {}) => input(name, { type: "number", step: "any", ...attributes });
+export const numberInput = (name, attributes = {}) =>
+  input(name, { type: "number", step: "any", ...attributes });
 
 /** Each option is a value, or [value, text]. */
 export function select(name, options, chosen, onchange) {
-  const option = ([value, text = value]) => h("option", { value, selected: String(value) === String(chosen) }, text);
-  return h("select", { name, onchange: onchange && ((event) => onchange(event.target.value)) }, options.map((own) => option([own].flat())));
+  const option = ([value, text = value]) =>
+    h("option", { value, selected: String(value) === String(chosen) }, text);
+  return h(
+    "select",
+    { name, onchange: onchange && ((event) => onchange(event.target.value)) },
+    options.map((own) => option([own].flat())),
+  );
 }
 
 export function field(label, control, help) {
@@ -32,7 +39,12 @@ export const checkbox = (label, name, attributes = {}) =>
 export function choice(label, options, chosen, onchange) {
   const name = `choice-${++lastId}`;
   const option = ([value, text]) =>
-    h("label", {}, h("input", { type: "radio", name, checked: value === chosen, onchange: () => onchange(value) }), text);
+    h(
+      "label",
+      {},
+      h("input", { type: "radio", name, checked: value === chosen, onchange: () => onchange(value) }),
+      text,
+    );
   return h("fieldset", { class: "choice" }, h("legend", {}, label), h("div", {}, options.map(option)));
 }
 

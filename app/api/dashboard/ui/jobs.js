@@ -31,6 +31,8 @@ export function jobProgress(label, job, succeeded) {
     else fill(box, banner("danger", `${label} failed`, h("p", {}, job.error)));
   }
 
-  follow().catch((error) => fill(box, banner("danger", `${label} could not be followed`, h("p", {}, error.message))));
+  follow().catch((error) =>
+    fill(box, banner("danger", `${label} could not be followed`, h("p", {}, error.message))),
+  );
   return box;
 }

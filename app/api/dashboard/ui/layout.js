@@ -18,7 +18,8 @@ export function heading(title, subtitle, ...beside) {
   return h("div", { class: "heading" }, h("div", {}, h("h1", {}, title), h("p", {}, subtitle)), row(beside));
 }
 
-export const card = (title, ...children) => h("section", { class: "card" }, title && h("h2", {}, title), children);
+export const card = (title, ...children) =>
+  h("section", { class: "card" }, title && h("h2", {}, title), children);
 
 /** Each tile is { label, value, note, tone }. */
 export function tiles(...own) {
@@ -29,7 +30,11 @@ export function tiles(...own) {
 
 export function facts(entries) {
   const given = Object.entries(entries).filter(([, value]) => value);
-  return h("dl", { class: "facts" }, given.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  return h(
+    "dl",
+    { class: "facts" },
+    given.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+  );
 }
 
 /** Links to a page's tabs, and the tab that the address names. `own` is { name: { label, draw } }. */

@@ -14,7 +14,12 @@ export const empty = (title, ...more) => h("div", { class: "empty" }, h("p", { c
 export const banner = (tone, title, ...more) =>
   h("div", { class: `banner ${tone}`, role: tone === "danger" && "alert" }, h("strong", {}, title), more);
 
-export const bullets = (items) => h("ul", {}, items.map((item) => h("li", {}, item)));
+export const bullets = (items) =>
+  h(
+    "ul",
+    {},
+    items.map((item) => h("li", {}, item)),
+  );
 
 export const warnings = (title, notices) =>
   notices.length > 0 && banner("warning", title, bullets(notices.map((notice) => notice.detail)));
@@ -46,8 +51,12 @@ export function keptFresh(refresh) {
     updated = momentName(new Date().toISOString());
     fill(box);
   };
-  const failed = (error) => fill(box, banner("danger", `Not updated since ${updated}`, h("p", {}, error.message)));
-  const timer = setInterval(() => (box.isConnected ? refresh().then(succeeded, failed) : clearInterval(timer)), REFRESH_MS);
+  const failed = (error) =>
+    fill(box, banner("danger", `Not updated since ${updated}`, h("p", {}, error.message)));
+  const timer = setInterval(
+    () => (box.isConnected ? refresh().then(succeeded, failed) : clearInterval(timer)),
+    REFRESH_MS,
+  );
   succeeded();
   return box;
 }

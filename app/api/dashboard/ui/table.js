@@ -15,14 +15,28 @@ export function table(label, allColumns, rows, { stacked = false, view = {} } = 
   const columns = allColumns.filter(Boolean);
   const align = (column) => column.numeric && "numeric";
   const cell = (own, column, at) =>
-    h(at ? "td" : "th", { scope: !at && "row", class: align(column), "data-label": column.label }, column.cell(own));
-  const head = h("tr", {}, columns.map((column) => h("th", { scope: "col", class: align(column) }, column.label)));
+    h(
+      at ? "td" : "th",
+      { scope: !at && "row", class: align(column), "data-label": column.label },
+      column.cell(own),
+    );
+  const head = h(
+    "tr",
+    {},
+    columns.map((column) => h("th", { scope: "col", class: align(column) }, column.label)),
+  );
   const body = h("tbody", {});
   const more = button("", () => show((view.shown += 2 * ROWS_AT_A_TIME)), { class: "more" });
 
   function show(count) {
     for (const own of rows.slice(body.children.length, count)) {
-      body.append(h("tr", {}, columns.map((column, at) => cell(own, column, at))));
+      body.append(
+        h(
+          "tr",
+          {},
+          columns.map((column, at) => cell(own, column, at)),
+        ),
+      );
     }
     fill(more, `Show more (${number(rows.length - count)} left)`).hidden = count >= rows.length;
   }

@@ -17,9 +17,14 @@ const BASES = {
 };
 
 /** Higher is graver. What no one has yet seen comes first. */
-export const gravity = (alert) => (alert.notify ? BASES[alert.basis].weight + (alert.status === "open" && alert.basis !== "silence" ? 3 : 0) : 0);
-const gravestFirst = (alerts) => alerts.toSorted((one, other) => gravity(other) - gravity(one) || one.series.localeCompare(other.series));
-export const basisBadge = (alert) => badge(BASES[alert.basis].text, alert.notify ? BASES[alert.basis].tone : "plain");
+export const gravity = (alert) =>
+  alert.notify
+    ? BASES[alert.basis].weight + (alert.status === "open" && alert.basis !== "silence" ? 3 : 0)
+    : 0;
+const gravestFirst = (alerts) =>
+  alerts.toSorted((one, other) => gravity(other) - gravity(one) || one.series.localeCompare(other.series));
+export const basisBadge = (alert) =>
+  badge(BASES[alert.basis].text, alert.notify ? BASES[alert.basis].tone : "plain");
 export const openAlerts = async (series) => gravestFirst(await all("alerts", { series, active: true }));
 
 /** `changed` is awaited after an acknowledgement. A series' own page already shows its name and warnings. */
@@ -34,15 +39,38 @@ export function alertsTable(alerts, series, { changed, view, onSeriesPage = fals
 
   function status(alert) {
     if (!alert.active) return [capital(alert.status), small(momentName(alert.closed_at))];
-    if (alert.status === "acknowledged") return [`Acknowledged by ${alert.acknowledged_by}`, small(momentName(alert.acknowledged_at)), alert.note && small(alert.note)];
+    if (alert.status === "acknowledged")
+      return [
+        `Acknowledged by ${alert.acknowledged_by}`,
+        small(momentName(alert.acknowledged_at)),
+        alert.note && small(alert.note),
+      ];
     const label = `Acknowledge ${alert.series}, ${ruleName(alert.rule)}`;
-    return may("write") ? action("Acknowledge", acknowledge(alert), { "aria-label": label }) : "Not yet acknowledged";
+    return may("write")
+      ? action("Acknowledge", acknowledge(alert), { "aria-label": label })
+      : "Not yet acknowledged";
   }
 
   const columns = [
-    !onSeriesPage && { label: "Series", cell: (alert) => [seriesLink(alert.series), " ", simulatedBadge(byId.get(alert.series))] },
-    { label: "Alert", cell: (alert) => h("div", { class: "wide" }, alert.active && basisBadge(alert), small(ruleName(alert.rule))) },
-    { label: "What is happening", cell: (alert) => h("div", { class: "wide prose" }, story(alert, byId.get(alert.series)), !onSeriesPage && cautions(alert)) },
+    !onSeriesPage && {
+      label: "Series",
+      cell: (alert) => [seriesLink(alert.series), " ", simulatedBadge(byId.get(alert.series))],
+    },
+    {
+      label: "Alert",
+      cell: (alert) =>
+        h("div", { class: "wide" }, alert.active && basisBadge(alert), small(ruleName(alert.rule))),
+    },
+    {
+      label: "What is happening",
+      cell: (alert) =>
+        h(
+          "div",
+          { class: "wide prose" },
+          story(alert, byId.get(alert.series)),
+          !onSeriesPage && cautions(alert),
+        ),
+    },
     { label: "Opened", cell: (alert) => h("small", { class: "moment" }, momentName(alert.opened_at)) },
     { label: "Status", cell: status },
   ];
@@ -55,9 +83,14 @@ function story(alert, series) {
   const { frequency, measure } = series;
   const { point, ...last } = alert.evidence;
   const reported = `${amount(last.last_cases, measure)} ${inPeriod(last.last_observed, frequency)}`;
-  const ahead = point && `${capital(chance(point.probability))} of ${moreThan(point.threshold, measure)} ${inPeriod(point.period_start, frequency)}.`;
+  const ahead =
+    point &&
+    `${capital(chance(point.probability))} of ${moreThan(point.threshold, measure)} ${inPeriod(point.period_start, frequency)}.`;
   const lines = {
-    observed: [`${reported}, over the threshold of ${number(limit(last.last_threshold, measure))}.`, ahead && small(ahead)],
+    observed: [
+      `${reported}, over the threshold of ${number(limit(last.last_threshold, measure))}.`,
+      ahead && small(ahead),
+    ],
     forecast: [ahead, small(`Last reported: ${reported}.`)],
     silence: `Nothing has come since ${reported}.`,
   };
@@ -65,5 +98,9 @@ function story(alert, series) {
 }
 
 function cautions({ active, basis, evidence }) {
-  return active && basis !== "silence" && evidence.warnings.map(({ detail }) => h("p", { class: "caution" }, detail));
+  return (
+    active &&
+    basis !== "silence" &&
+    evidence.warnings.map(({ detail }) => h("p", { class: "caution" }, detail))
+  );
 }

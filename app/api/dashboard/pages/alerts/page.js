@@ -16,7 +16,14 @@ export function alertsPage(query) {
     closed: { label: "Closed", draw: closedTab },
     rules: { label: "Rules", draw: rulesTab },
   });
-  return [heading("Alerts", "An alert stays open, acknowledged or not, until cases are no longer high or likely to be."), bar, loaded(draw)];
+  return [
+    heading(
+      "Alerts",
+      "An alert stays open, acknowledged or not, until cases are no longer high or likely to be.",
+    ),
+    bar,
+    loaded(draw),
+  ];
 }
 
 async function openTab() {
@@ -25,8 +32,17 @@ async function openTab() {
   let [alerts, series, view] = [null, null, {}];
 
   function draw() {
-    const shown = alerts.filter((alert) => (alert.notify || wanted.withSilent) && `${alert.series} ${alert.group}`.toLowerCase().includes(wanted.search));
-    fill(list, shown.length ? alertsTable(shown, series, { changed: refresh, view }) : empty(wanted.search ? "No open alert matches." : "No alert is open."));
+    const shown = alerts.filter(
+      (alert) =>
+        (alert.notify || wanted.withSilent) &&
+        `${alert.series} ${alert.group}`.toLowerCase().includes(wanted.search),
+    );
+    fill(
+      list,
+      shown.length
+        ? alertsTable(shown, series, { changed: refresh, view })
+        : empty(wanted.search ? "No open alert matches." : "No alert is open."),
+    );
   }
 
   async function refresh() {
@@ -55,7 +71,14 @@ async function openTab() {
 }
 
 async function closedTab() {
-  const [page, series] = await Promise.all([get("alerts", { active: false, limit: CLOSED_SHOWN }), all("series")]);
+  const [page, series] = await Promise.all([
+    get("alerts", { active: false, limit: CLOSED_SHOWN }),
+    all("series"),
+  ]);
   if (!page.rows.length) return card(null, empty("No alert has closed yet."));
-  return card(null, alertsTable(page.rows, series), page.next && hint(`These are the newest ${CLOSED_SHOWN}.`));
+  return card(
+    null,
+    alertsTable(page.rows, series),
+    page.next && hint(`These are the newest ${CLOSED_SHOWN}.`),
+  );
 }

@@ -3,7 +3,19 @@
 import { all, call, path } from "../../api.js";
 import { may } from "../../session.js";
 import { fill, h } from "../../ui/dom.js";
-import { action, button, checkbox, field, fields, form, input, numberInput, numberOrNull, select, submit } from "../../ui/forms.js";
+import {
+  action,
+  button,
+  checkbox,
+  field,
+  fields,
+  form,
+  input,
+  numberInput,
+  numberOrNull,
+  select,
+  submit,
+} from "../../ui/forms.js";
 import { card, row, small } from "../../ui/layout.js";
 import { announce, loaded, warnings } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
@@ -13,7 +25,10 @@ const BUILT_IN = ["p50", "p75", "p90", "seasonal"];
 const KINDS = {
   count: ["A count", (value) => `More than ${number(value)}`],
   per_100k: ["A rate per 100,000", (value) => `More than ${number(value)} per 100,000`],
-  percentile: ["A percentile of the last five years", (value) => `Above the ${ordinal(value)} percentile of five years`],
+  percentile: [
+    "A percentile of the last five years",
+    (value) => `Above the ${ordinal(value)} percentile of five years`,
+  ],
   seasonal: ["The seasonal limit", () => "Above what is usual for the time of year"],
 };
 const NEW_RULE = { kind: "count", cutoff: 0.5, notify: true };
@@ -36,29 +51,52 @@ export function rulesTab() {
       await list.reload();
       close(reply.warnings);
     };
-    fill(editor, card(rule.name ? `Edit ${rule.name}` : "New rule", ruleForm(rule, saved, () => close())));
+    fill(
+      editor,
+      card(
+        rule.name ? `Edit ${rule.name}` : "New rule",
+        ruleForm(rule, saved, () => close()),
+      ),
+    );
     editor.querySelector("input").focus();
   }
 
-  return [card(null, h("div", { class: "card-head" }, h("h2", {}, "Rules"), may("write") && add), list), editor];
+  return [
+    card(null, h("div", { class: "card-head" }, h("h2", {}, "Rules"), may("write") && add), list),
+    editor,
+  ];
 }
 
 function rulesTable(rules, edit, reload) {
   function controls(rule) {
-    const [verb, effect] = BUILT_IN.includes(rule.name) ? ["Reset", "goes back to its defaults"] : ["Delete", "and its open alerts will go"];
+    const [verb, effect] = BUILT_IN.includes(rule.name)
+      ? ["Reset", "goes back to its defaults"]
+      : ["Delete", "and its open alerts will go"];
     const remove = async () => {
       if (!confirm(`${verb} ${rule.name}? The rule ${effect}.`)) return;
       await call("DELETE", path`alert-rules/${rule.name}`);
       await reload();
     };
-    return row(button("Edit", () => edit(rule), { "aria-label": `Edit ${rule.name}` }), action(verb, remove, { "aria-label": `${verb} ${rule.name}` }));
+    return row(
+      button("Edit", () => edit(rule), { "aria-label": `Edit ${rule.name}` }),
+      action(verb, remove, { "aria-label": `${verb} ${rule.name}` }),
+    );
   }
 
   const covers = ({ series, group, label }) =>
-    [series, group && `group ${group}`, label && Object.entries(label)[0].join(": ")].filter(Boolean).join(", ") || "Every series";
+    [series, group && `group ${group}`, label && Object.entries(label)[0].join(": ")]
+      .filter(Boolean)
+      .join(", ") || "Every series";
   const when = ({ cutoff, horizons, minimum_count: least }) => [
     cutoff === "roc" ? "The model's best cut-off" : `A chance of ${asPercent(cutoff)}% or more`,
-    small([horizons && `periods ${horizons.join(", ")} ahead`, least != null && `at least ${number(least)} forecast`].filter(Boolean).join("; ")),
+    small(
+      [
+        horizons && `periods ${horizons.join(", ")} ahead`,
+        least != null && `at least ${number(least)} forecast`,
+      ]
+        .filter(Boolean)
+        .join("; "),
+    ),
   ];
   const columns = [
     { label: "Rule", cell: (rule) => h("span", { class: "name" }, ruleName(rule.name)) },
@@ -76,7 +114,11 @@ function ruleForm(rule, saved, cancel) {
 
   async function save(values) {
     const json = { ...rule, ...(isBuiltIn || definitionOf(values, rule)), ...triggerOf(values) };
-    await saved(await (rule.name ? call("PUT", path`alert-rules/${rule.name}`, { json }) : call("POST", "alert-rules", { json })));
+    await saved(
+      await (rule.name
+        ? call("PUT", path`alert-rules/${rule.name}`, { json })
+        : call("POST", "alert-rules", { json })),
+    );
   }
 
   return form(
@@ -88,16 +130,28 @@ function ruleForm(rule, saved, cancel) {
 }
 
 function definitionFields(rule) {
-  const value = numberInput("value", { value: rule.value, min: 0, required: true, disabled: rule.kind === "seasonal" });
+  const value = numberInput("value", {
+    value: rule.value,
+    min: 0,
+    required: true,
+    disabled: rule.kind === "seasonal",
+  });
   const kinds = Object.entries(KINDS).map(([kind, [text]]) => [kind, text]);
   const label = rule.label && Object.entries(rule.label)[0].join("=");
   return [
     !rule.name && field("Name", input("name", { required: true })),
-    field("Kind of threshold", select("kind", kinds, rule.kind, (kind) => (value.disabled = kind === "seasonal"))),
+    field(
+      "Kind of threshold",
+      select("kind", kinds, rule.kind, (kind) => (value.disabled = kind === "seasonal")),
+    ),
     field("Value", value),
     field("Only this series", input("series", { value: rule.series, placeholder: "Any" })),
     field("Only this group", input("group", { value: rule.group, placeholder: "Any" })),
-    field("Only this label", input("label", { value: label, placeholder: "Any", pattern: ".+=.+" }), "Such as age_group=0-4"),
+    field(
+      "Only this label",
+      input("label", { value: label, placeholder: "Any", pattern: ".+=.+" }),
+      "Such as age_group=0-4",
+    ),
   ];
 }
 
@@ -115,11 +169,27 @@ function definitionOf(values, rule) {
 }
 
 function triggerFields({ cutoff, horizons, minimum_count: least }) {
-  const chance = { value: cutoff === "roc" ? null : asPercent(cutoff), min: 0.1, max: 99.9, placeholder: "The model's best" };
+  const chance = {
+    value: cutoff === "roc" ? null : asPercent(cutoff),
+    min: 0.1,
+    max: 99.9,
+    placeholder: "The model's best",
+  };
   return [
-    field("Alert at a chance of (%)", numberInput("cutoff", chance), "Empty takes the best point of the ROC curve"),
-    field("Periods ahead", input("horizons", { value: horizons?.join(", "), placeholder: "All", pattern: "[0-9, ]+" }), "Such as 1, 2"),
-    field("Smallest forecast that alerts", numberInput("minimum_count", { value: least, min: 0, placeholder: "5 cases" })),
+    field(
+      "Alert at a chance of (%)",
+      numberInput("cutoff", chance),
+      "Empty takes the best point of the ROC curve",
+    ),
+    field(
+      "Periods ahead",
+      input("horizons", { value: horizons?.join(", "), placeholder: "All", pattern: "[0-9, ]+" }),
+      "Such as 1, 2",
+    ),
+    field(
+      "Smallest forecast that alerts",
+      numberInput("minimum_count", { value: least, min: 0, placeholder: "5 cases" }),
+    ),
   ];
 }
 

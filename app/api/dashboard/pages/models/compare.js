@@ -16,16 +16,25 @@ import { againstNaive, capital, counted, number, percent } from "../../words.js"
 
 const BASELINE = "naive";
 const WORST_DRAWN = 3; // times the baseline's error: a line far above it would flatten the rest
-const LOOKS = [{ colour: COLOURS.blue, dotted: true }, { colour: COLOURS.orange }, { colour: COLOURS.bands[50], dashed: true }];
+const LOOKS = [
+  { colour: COLOURS.blue, dotted: true },
+  { colour: COLOURS.orange },
+  { colour: COLOURS.bands[50], dashed: true },
+];
 
 export async function compareTab(group, reload) {
-  const [backtests, forecasters] = await Promise.all([all("backtests", { group: group.id }), all("forecasters")]);
+  const [backtests, forecasters] = await Promise.all([
+    all("backtests", { group: group.id }),
+    all("forecasters"),
+  ]);
   const finished = backtests.filter((job) => job.status === "succeeded");
   const progress = h("div", {});
   const follow = (job) => fill(progress, jobProgress("The backtest", job, reload));
   if (backtests.length && backtests[0] !== finished[0]) follow(backtests[0]);
   return [
-    finished.length ? resultsCard(group, finished) : card(null, empty("No backtest has been run for this group.")),
+    finished.length
+      ? resultsCard(group, finished)
+      : card(null, empty("No backtest has been run for this group.")),
     may("write") ? card("Run a backtest", backtestForm(group, forecasters, follow), progress) : progress,
   ];
 }
@@ -39,11 +48,19 @@ function backtestForm(group, forecasters, follow) {
   const boxes = forecasters
     .filter(({ name }) => name !== BASELINE)
     .map(({ name, description }) =>
-      checkbox(h("span", {}, name, h("small", {}, description)), "forecaster", { value: name, checked: name === "auto" }),
+      checkbox(h("span", {}, name, h("small", {}, description)), "forecaster", {
+        value: name,
+        checked: name === "auto",
+      }),
     );
   return form(
     start,
-    h("fieldset", {}, h("legend", {}, "Forecasters to set against repeating the last count"), h("div", { class: "options" }, boxes)),
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, "Forecasters to set against repeating the last count"),
+      h("div", { class: "options" }, boxes),
+    ),
     row(submit("Run backtest")),
   );
 }
@@ -51,19 +68,33 @@ function backtestForm(group, forecasters, follow) {
 function resultsCard(group, finished) {
   let id = finished[0].id;
   const results = loaded(async () => resultsOf(group, await get(path`backtests/${id}`)));
-  const picker = select("backtest", finished.map((job) => [job.id, momentName(job.finished_at)]), id, (chosen) => {
-    id = chosen;
-    results.reload();
-  });
-  return card(null, h("div", { class: "card-head" }, h("h2", {}, "How each would have done"), field("Backtest", picker)), results);
+  const picker = select(
+    "backtest",
+    finished.map((job) => [job.id, momentName(job.finished_at)]),
+    id,
+    (chosen) => {
+      id = chosen;
+      results.reload();
+    },
+  );
+  return card(
+    null,
+    h("div", { class: "card-head" }, h("h2", {}, "How each would have done"), field("Backtest", picker)),
+    results,
+  );
 }
 
 function resultsOf(group, { scores, origins, failures }) {
-  const ranked = scores.filter((own) => own.horizon == null).sort((one, other) => (one.relative_wis ?? Infinity) - (other.relative_wis ?? Infinity));
+  const ranked = scores
+    .filter((own) => own.horizon == null)
+    .sort((one, other) => (one.relative_wis ?? Infinity) - (other.relative_wis ?? Infinity));
   const dates = origins.flat().map((date) => periodName(date, group.frequency));
   const failed = Object.entries(failures).map(([name, reasons]) => `${name}: ${reasons[0]}`);
   const columns = [
-    { label: "Forecaster", cell: (own) => [`${own.forecaster} `, own === ranked[0] && badge("Best here", "good")] },
+    {
+      label: "Forecaster",
+      cell: (own) => [`${own.forecaster} `, own === ranked[0] && badge("Best here", "good")],
+    },
     numeric("Against the last count", (own) => againstNaive(own.relative_wis)),
     numeric("Interval score", (own) => number(own.wis)),
     numeric("Average miss", (own) => number(own.mae)),
@@ -73,9 +104,17 @@ function resultsOf(group, { scores, origins, failures }) {
   ];
   return [
     failed.length > 0 && banner("warning", "Some forecasts could not be made", bullets(failed)),
-    hint(`Forecasts from ${counted(dates.length, "past date")}, ${dates[0]} to ${dates.at(-1)}, each with only what was known then. Lower scores are better.`),
+    hint(
+      `Forecasts from ${counted(dates.length, "past date")}, ${dates[0]} to ${dates.at(-1)}, each with only what was known then. Lower scores are better.`,
+    ),
     table("Backtest scores", columns, ranked),
-    byHorizon(group, scores, ranked.filter((own) => own.forecaster !== BASELINE && own.relative_wis < WORST_DRAWN).map((own) => own.forecaster)),
+    byHorizon(
+      group,
+      scores,
+      ranked
+        .filter((own) => own.forecaster !== BASELINE && own.relative_wis < WORST_DRAWN)
+        .map((own) => own.forecaster),
+    ),
   ];
 }
 
@@ -84,7 +123,9 @@ function byHorizon(group, scores, names) {
   const line = (name, looks) => ({
     kind: "line",
     name,
-    points: scores.filter((own) => own.forecaster === name && own.horizon != null).map((own) => [own.horizon, own.wis]),
+    points: scores
+      .filter((own) => own.forecaster === name && own.horizon != null)
+      .map((own) => [own.horizon, own.wis]),
     ...looks,
   });
   const best = names.slice(0, LOOKS.length).map((name, at) => line(name, LOOKS[at]));

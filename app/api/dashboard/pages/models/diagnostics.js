@@ -22,11 +22,22 @@ export async function diagnosticsTab(group) {
     view[name] = among.find((own) => own.id === id);
     results.reload();
   };
-  const versions = models.map((model) => [model.id, `${model.version}: ${model.forecaster}${model.active ? " (active)" : ""}`]);
+  const versions = models.map((model) => [
+    model.id,
+    `${model.version}: ${model.forecaster}${model.active ? " (active)" : ""}`,
+  ]);
   return [
     row(
       field("Version", select("model", versions, view.model.id, pick("model", models))),
-      field("Series", select("series", group.members.map((own) => own.id), view.series.id, pick("series", group.members))),
+      field(
+        "Series",
+        select(
+          "series",
+          group.members.map((own) => own.id),
+          view.series.id,
+          pick("series", group.members),
+        ),
+      ),
     ),
     results,
   ];
@@ -45,26 +56,51 @@ async function diagnose(model, series) {
 
 function fitCard(series, { fitted, scores }) {
   const layers = [
-    { kind: "line", name: "Model", colour: COLOURS.blue, dashed: true, points: pointsOf(fitted, (own) => own.fitted) },
+    {
+      kind: "line",
+      name: "Model",
+      colour: COLOURS.blue,
+      dashed: true,
+      points: pointsOf(fitted, (own) => own.fitted),
+    },
     { kind: "line", name: "Reported", colour: COLOURS.ink, points: pointsOf(fitted, (own) => own.observed) },
   ];
   return card(
     `Fit, one ${UNITS[series.frequency]} ahead`,
-    hint(`R² is ${fixed(scores.r2)} and the RMSE ${number(scores.rmse)}. The model was trained on these periods, so it will do worse on new ones.`),
+    hint(
+      `R² is ${fixed(scores.r2)} and the RMSE ${number(scores.rmse)}. The model was trained on these periods, so it will do worse on new ones.`,
+    ),
     chart({ ...chartOf(series, "fit"), layers }),
   );
 }
 
 function residualsCard(series, { autocorrelation: { acf, bound }, ljung_box: test }) {
-  const verdict = test?.p < 0.05 ? "The misses follow a pattern that the model has not learned" : "No pattern was found in the misses";
+  const verdict =
+    test?.p < 0.05
+      ? "The misses follow a pattern that the model has not learned"
+      : "No pattern was found in the misses";
   const layers = [
-    { kind: "band", name: "What chance would give", colour: COLOURS.bands[95], points: acf.map((_, at) => [at + 1, -bound, bound]) },
-    { kind: "bars", name: "Autocorrelation", colour: COLOURS.blue, points: acf.map((value, at) => [at + 1, value]) },
+    {
+      kind: "band",
+      name: "What chance would give",
+      colour: COLOURS.bands[95],
+      points: acf.map((_, at) => [at + 1, -bound, bound]),
+    },
+    {
+      kind: "bars",
+      name: "Autocorrelation",
+      colour: COLOURS.blue,
+      points: acf.map((value, at) => [at + 1, value]),
+    },
   ];
   const axis = countAxis(`${capital(UNITS[series.frequency])}s apart`);
   return card(
     "Pattern in the misses",
-    hint(test ? `${verdict} (Ljung-Box p ${test.p < 0.001 ? "< 0.001" : `= ${fixed(test.p, 3)}`}).` : "There are too few periods to test."),
+    hint(
+      test
+        ? `${verdict} (Ljung-Box p ${test.p < 0.001 ? "< 0.001" : `= ${fixed(test.p, 3)}`}).`
+        : "There are too few periods to test.",
+    ),
     chart({ ...chartOf(series, "autocorrelation of residuals", "Correlation"), axis, layers }),
   );
 }
@@ -72,26 +108,43 @@ function residualsCard(series, { autocorrelation: { acf, bound }, ljung_box: tes
 function inputsCard(importances, coefficients) {
   const coefficient = (name) => coefficients[name];
   const weight = (name) => importances?.[name] ?? Math.abs(coefficient(name));
-  const names = Object.keys(importances ?? coefficients ?? {}).sort((one, other) => weight(other) - weight(one));
+  const names = Object.keys(importances ?? coefficients ?? {}).sort(
+    (one, other) => weight(other) - weight(one),
+  );
   const columns = [
     { label: "Input", cell: (name) => name },
-    importances && { label: "Importance", cell: (name) => [bar(importances[name]), percent(importances[name])] },
+    importances && {
+      label: "Importance",
+      cell: (name) => [bar(importances[name]), percent(importances[name])],
+    },
     coefficients && numeric("Coefficient", (name) => number(coefficient(name))),
   ];
-  return names.length > 0 && card("What it leans on", table("Inputs", columns, names, { view: { shown: 8 } }));
+  return (
+    names.length > 0 && card("What it leans on", table("Inputs", columns, names, { view: { shown: 8 } }))
+  );
 }
 
 function skillCard({ rules = {} }) {
   const scored = Object.entries(rules).filter(([, skill]) => skill.all.served.points);
   const columns = [
     { label: "Threshold", cell: ([name]) => ruleName(name) },
-    numeric("Times passed", ([, { all: { served } }]) => `${number(served.exceedances)} of ${number(served.points)}`),
+    numeric(
+      "Times passed",
+      ([
+        ,
+        {
+          all: { served },
+        },
+      ]) => `${number(served.exceedances)} of ${number(served.points)}`,
+    ),
     numeric("Caught", ([, skill]) => percent(skill.all.served.sensitivity)),
     numeric("Caught while still below", ([, skill]) => percent(skill.from_below.served.sensitivity)),
     numeric("Rightly quiet", ([, skill]) => percent(skill.all.served.specificity)),
     numeric("AUC", ([, skill]) => fixed(skill.all.served.auc)),
     numeric("Brier score", ([, skill]) => fixed(skill.all.served.brier, 3)),
   ];
-  const advice = hint("For the whole group, on past periods that the fit had not seen. Saying “still high” is easy, so look at what was caught while cases were still below.");
+  const advice = hint(
+    "For the whole group, on past periods that the fit had not seen. Saying “still high” is easy, so look at what was caught while cases were still below.",
+  );
   return scored.length > 0 && card("How well its alerts did", advice, table("Alert skill", columns, scored));
 }

@@ -13,18 +13,36 @@ import { versionsTab } from "./versions.js";
 
 export async function modelsPage(query) {
   const groups = await all("groups");
-  if (!groups.length) return [heading("Models"), card(null, empty("There are no series yet, so there is nothing to model."))];
+  if (!groups.length)
+    return [heading("Models"), card(null, empty("There are no series yet, so there is nothing to model."))];
   const id = query.group ?? groups[0].id;
   const group = groups.find((own) => own.id === id);
   if (!group) throw new Error(`There is no group called “${id}”.`);
   const members = await all("series", { group: id });
-  const { bar, draw } = tabs("models", { ...query, group: id }, {
-    versions: { label: "Versions", draw: versionsTab },
-    compare: { label: "Compare forecasters", draw: compareTab },
-    diagnostics: { label: "Diagnostics", draw: diagnosticsTab },
-  });
+  const { bar, draw } = tabs(
+    "models",
+    { ...query, group: id },
+    {
+      versions: { label: "Versions", draw: versionsTab },
+      compare: { label: "Compare forecasters", draw: compareTab },
+      diagnostics: { label: "Diagnostics", draw: diagnosticsTab },
+    },
+  );
   const open = (values) => location.assign(href("models", { ...query, group: values.get("group") }));
-  const picker = form(open, row(field("Group", select("group", groups.map((own) => own.id), id)), h("button", {}, "Open")));
+  const picker = form(
+    open,
+    row(
+      field(
+        "Group",
+        select(
+          "group",
+          groups.map((own) => own.id),
+          id,
+        ),
+      ),
+      h("button", {}, "Open"),
+    ),
+  );
   const about = `A group of ${number(group.series)} ${group.frequency} series. One version at a time makes its forecasts.`;
   return [
     heading(`Models of ${id}`, about, simulatedBadge(members.find(isSimulated)), groups.length > 1 && picker),

@@ -11,7 +11,11 @@ import { announce, banner, bullets, empty, loaded } from "../../ui/states.js";
 import { numeric, table } from "../../ui/table.js";
 import { againstNaive, counted, number, percent } from "../../words.js";
 
-const ACTIVATION = [["if_better", "If it scores better"], ["always", "Always"], ["never", "Never"]];
+const ACTIVATION = [
+  ["if_better", "If it scores better"],
+  ["always", "Always"],
+  ["never", "Never"],
+];
 
 export async function versionsTab(group) {
   const [{ rows: jobs }, forecasters, [active]] = await Promise.all([
@@ -27,7 +31,14 @@ export async function versionsTab(group) {
     const succeeded = async ({ model, activation }) => {
       const title = `Version ${model.version} is ready, ${activation.activate ? "and now active" : "but was not activated"}`;
       await versions.reload();
-      fill(own, banner(activation.activate ? "good" : "warning", title, h("p", { role: "status" }, activation.reason)));
+      fill(
+        own,
+        banner(
+          activation.activate ? "good" : "warning",
+          title,
+          h("p", { role: "status" }, activation.reason),
+        ),
+      );
     };
     progress.prepend(fill(own, jobProgress("Training", job, succeeded)));
   }
@@ -36,13 +47,16 @@ export async function versionsTab(group) {
   trainings.filter((job, at) => isUnfinished(job) || (!at && job.status === "failed")).forEach(follow);
   return [
     card("Versions", versions),
-    may("write") ? card("Train a new version", trainingForm(group, forecasters, active?.recipe, follow), progress) : progress,
+    may("write")
+      ? card("Train a new version", trainingForm(group, forecasters, active?.recipe, follow), progress)
+      : progress,
   ];
 }
 
 async function versionsTable(group, reload) {
   const [models, groups] = await Promise.all([all("models", { group: group.id }), all("groups")]);
-  if (!models.length) return empty("No model has been trained yet.", hint("Until one is, forecasts repeat the last count."));
+  if (!models.length)
+    return empty("No model has been trained yet.", hint("Until one is, forecasts repeat the last count."));
   const active = models.find((model) => model.active);
   const { pinned } = groups.find((own) => own.id === group.id);
 
@@ -54,26 +68,58 @@ async function versionsTable(group, reload) {
     });
 
   function use(model) {
-    if (model.active) return pinned && change("Resume retraining", path`models/${model.id}/release`, "Retraining may replace it again.");
+    if (model.active)
+      return (
+        pinned &&
+        change("Resume retraining", path`models/${model.id}/release`, "Retraining may replace it again.")
+      );
     const verb = model.version < active?.version ? "Roll back to" : "Activate";
-    return change(`${verb} version ${model.version}`, path`models/${model.id}/activate`, `Version ${model.version} is now active.`);
+    return change(
+      `${verb} version ${model.version}`,
+      path`models/${model.id}/activate`,
+      `Version ${model.version} is now active.`,
+    );
   }
 
   const columns = [
-    { label: "Version", cell: (model) => [`Version ${model.version} `, model.active && badge("Active", "good"), small(momentName(model.created_at))] },
-    { label: "Forecaster", cell: (model) => [model.forecaster, small(`${counted(model.horizon, UNITS[group.frequency])} ahead`)] },
+    {
+      label: "Version",
+      cell: (model) => [
+        `Version ${model.version} `,
+        model.active && badge("Active", "good"),
+        small(momentName(model.created_at)),
+      ],
+    },
+    {
+      label: "Forecaster",
+      cell: (model) => [model.forecaster, small(`${counted(model.horizon, UNITS[group.frequency])} ahead`)],
+    },
     { label: "Data up to", cell: (model) => periodName(model.data_through, group.frequency) },
     numeric("Average miss", ({ scores }) => number(scores.mae)),
     numeric("Inside 95% range", ({ scores }) => percent(scores.coverage_95)),
-    numeric("Against the last count", ({ scores }) => againstNaive(scores.wis == null ? null : scores.wis / scores.naive.wis)),
+    numeric("Against the last count", ({ scores }) =>
+      againstNaive(scores.wis == null ? null : scores.wis / scores.naive.wis),
+    ),
     may("write") && numeric("Use", use),
   ];
   const failures = Object.entries(active?.failures ?? {}).map((failure) => failure.join(": "));
   return [
-    pinned && banner("warning", `Version ${active?.version} was chosen by hand`, h("p", {}, "Automatic retraining will not replace it.")),
-    failures.length > 0 && banner("warning", `${counted(failures.length, "series", "series")} could not be fitted`, bullets(failures.slice(0, 5))),
+    pinned &&
+      banner(
+        "warning",
+        `Version ${active?.version} was chosen by hand`,
+        h("p", {}, "Automatic retraining will not replace it."),
+      ),
+    failures.length > 0 &&
+      banner(
+        "warning",
+        `${counted(failures.length, "series", "series")} could not be fitted`,
+        bullets(failures.slice(0, 5)),
+      ),
     table("Versions", columns, models, { stacked: true }),
-    hint("Scores come from forecasts of past periods that the fit had not seen. “Against the last count” compares the weighted interval score with that of repeating the latest count."),
+    hint(
+      "Scores come from forecasts of past periods that the fit had not seen. “Against the last count” compares the weighted interval score with that of repeating the latest count.",
+    ),
   ];
 }
 
@@ -85,16 +131,38 @@ function trainingForm(group, forecasters, recipe, follow) {
 
   async function train(values) {
     const [forecaster, activate] = [values.get("forecaster"), values.get("activate")];
-    const kept = forecaster === recipe?.forecaster && { options: recipe.options, learn_from: recipe.learn_from };
-    follow(await post("train", { group: group.id, forecaster, activate, horizon: numberOrNull(values.get("horizon")), ...kept }));
+    const kept = forecaster === recipe?.forecaster && {
+      options: recipe.options,
+      learn_from: recipe.learn_from,
+    };
+    follow(
+      await post("train", {
+        group: group.id,
+        forecaster,
+        activate,
+        horizon: numberOrNull(values.get("horizon")),
+        ...kept,
+      }),
+    );
   }
 
   describe(first);
   return form(
     train,
     fields(
-      field("Forecaster", select("forecaster", forecasters.map((own) => own.name), first, describe)),
-      field(`How many ${UNITS[group.frequency]}s ahead`, numberInput("horizon", { min: 1, step: 1, value: recipe?.horizon, placeholder: "The usual" })),
+      field(
+        "Forecaster",
+        select(
+          "forecaster",
+          forecasters.map((own) => own.name),
+          first,
+          describe,
+        ),
+      ),
+      field(
+        `How many ${UNITS[group.frequency]}s ahead`,
+        numberInput("horizon", { min: 1, step: 1, value: recipe?.horizon, placeholder: "The usual" }),
+      ),
       field("Make it active", select("activate", ACTIVATION)),
     ),
     description,

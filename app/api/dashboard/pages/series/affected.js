@@ -22,13 +22,25 @@ export async function affectedTab(series) {
   } catch (error) {
     if (error.status !== 422) throw error;
     const upload = link("Upload a case list", href("upload", { tab: "cases" }), { class: "button" });
-    return card(null, empty("This series has no case list.", hint("Sex, age, occupation and district come from a file with a row for each case."), upload));
+    return card(
+      null,
+      empty(
+        "This series has no case list.",
+        hint("Sex, age, occupation and district come from a file with a row for each case."),
+        upload,
+      ),
+    );
   }
   const shares = loaded(async () => sharesTable(await fetchBreakdown()));
-  const ways = choice("By", WAYS.map((way) => [way, spaced(way)]), by, (way) => {
-    by = way;
-    shares.reload();
-  });
+  const ways = choice(
+    "By",
+    WAYS.map((way) => [way, spaced(way)]),
+    by,
+    (way) => {
+      by = way;
+      shares.reload();
+    },
+  );
   return [
     tiles(
       { label: "Cases", value: count(overall.cases), note: `in ${number(overall.days)} days` },
@@ -40,7 +52,8 @@ export async function affectedTab(series) {
 }
 
 function sharesTable({ by, overall, years, hidden_cells: hidden }) {
-  const inYear = ({ year, rows }) => numeric(String(year), ({ name }) => count(rows.find((own) => own.name === name).cases));
+  const inYear = ({ year, rows }) =>
+    numeric(String(year), ({ name }) => count(rows.find((own) => own.name === name).cases));
   const largest = Math.max(...overall.rows.map((own) => own.share ?? 0));
   const columns = [
     { label: spaced(by), cell: (own) => capital(own.name) },
@@ -50,6 +63,9 @@ function sharesTable({ by, overall, years, hidden_cells: hidden }) {
   ];
   return [
     table("Cases by category", columns, overall.rows),
-    hidden > 0 && hint("Counts of 1 to 4 could identify people. They are hidden, with others from which they could be worked out."),
+    hidden > 0 &&
+      hint(
+        "Counts of 1 to 4 could identify people. They are hidden, with others from which they could be worked out.",
+      ),
   ];
 }

@@ -9,9 +9,29 @@ import { choice, field, select } from "../../ui/forms.js";
 import { card, hint, row, small, tiles } from "../../ui/layout.js";
 import { banner, empty, keptFresh, warnings } from "../../ui/states.js";
 import { numeric, shaded, table } from "../../ui/table.js";
-import { NONE, amount, capital, chance, chancePercent, limit, moreThan, number, ruleName } from "../../words.js";
+import {
+  NONE,
+  amount,
+  capital,
+  chance,
+  chancePercent,
+  limit,
+  moreThan,
+  number,
+  ruleName,
+} from "../../words.js";
 import { alertsTable, openAlerts } from "../alerts/list.js";
-import { SPANS, chartOf, fanLayers, forecastDivider, interval, observationsOf, pointsOf, reportedLayers, spanStart } from "./layers.js";
+import {
+  SPANS,
+  chartOf,
+  fanLayers,
+  forecastDivider,
+  interval,
+  observationsOf,
+  pointsOf,
+  reportedLayers,
+  spanStart,
+} from "./layers.js";
 
 export const forecastWarnings = (forecast) => warnings("Read this forecast with care", forecast.warnings);
 
@@ -22,14 +42,20 @@ export async function forecastTab(series) {
 
   async function refresh() {
     const observations = await observationsOf(series);
-    const [forecast, alerts] = await Promise.all([forecastOrReason(series, observations), openAlerts(series.id)]);
+    const [forecast, alerts] = await Promise.all([
+      forecastOrReason(series, observations),
+      openAlerts(series.id),
+    ]);
     const state = JSON.stringify([observations, forecast, alerts]);
     if (state === drawn) return;
     drawn = state;
     fill(
       box,
-      forecast.points ? withForecast(series, observations, forecast, view) : withoutForecast(series, observations, forecast),
-      alerts.length > 0 && card("Open alerts", alertsTable(alerts, [series], { changed: refresh, onSeriesPage: true })),
+      forecast.points
+        ? withForecast(series, observations, forecast, view)
+        : withoutForecast(series, observations, forecast),
+      alerts.length > 0 &&
+        card("Open alerts", alertsTable(alerts, [series], { changed: refresh, onSeriesPage: true })),
     );
   }
 
@@ -38,7 +64,8 @@ export async function forecastTab(series) {
 }
 
 async function forecastOrReason(series, observations) {
-  if (!observations.some((own) => own.complete)) return { reason: `No complete ${UNITS[series.frequency]} has been reported.` };
+  if (!observations.some((own) => own.complete))
+    return { reason: `No complete ${UNITS[series.frequency]} has been reported.` };
   return get("forecast", { series: series.id }).catch((error) => {
     if (error.status === 422) return { reason: error.message };
     throw error;
@@ -69,8 +96,26 @@ function withForecast(series, observations, forecast, view) {
   draw();
   const hasRates = series.measure === "count" && series.population != null;
   const controls = row(
-    rules.length > 0 && field("Threshold", select("rule", rules.map((name) => [name, ruleName(name)]), view.rule, (rule) => draw({ rule }))),
-    hasRates && choice("Show", [[false, "Cases"], [true, "Per 100,000"]], view.perPeople, (perPeople) => draw({ perPeople })),
+    rules.length > 0 &&
+      field(
+        "Threshold",
+        select(
+          "rule",
+          rules.map((name) => [name, ruleName(name)]),
+          view.rule,
+          (rule) => draw({ rule }),
+        ),
+      ),
+    hasRates &&
+      choice(
+        "Show",
+        [
+          [false, "Cases"],
+          [true, "Per 100,000"],
+        ],
+        view.perPeople,
+        (perPeople) => draw({ perPeople }),
+      ),
     choice("History", SPANS[series.frequency], view.span, (span) => draw({ span })),
   );
   return [
@@ -90,11 +135,17 @@ function withForecast(series, observations, forecast, view) {
 
 /** The highest threshold that triggers, at its likeliest; or else the likeliest one above the median. */
 function gravestAlert(forecast) {
-  const alerts = forecast.points.flatMap((point) => point.alerts.map((alert) => ({ ...alert, start: point.period_start })));
+  const alerts = forecast.points.flatMap((point) =>
+    point.alerts.map((alert) => ({ ...alert, start: point.period_start })),
+  );
   const likeliest = (some) => [...some].sort((one, other) => other.probability - one.probability)[0];
   const notable = alerts.filter((alert) => alert.name !== "p50");
-  const [highest] = notable.filter((alert) => alert.triggered).sort((one, other) => other.threshold - one.threshold);
-  return likeliest(highest ? notable.filter((alert) => alert.triggered && alert.name === highest.name) : notable);
+  const [highest] = notable
+    .filter((alert) => alert.triggered)
+    .sort((one, other) => other.threshold - one.threshold);
+  return likeliest(
+    highest ? notable.filter((alert) => alert.triggered && alert.name === highest.name) : notable,
+  );
 }
 
 function gist({ points: [next], measure, frequency, ...forecast }, gravest) {
@@ -104,12 +155,18 @@ function gist({ points: [next], measure, frequency, ...forecast }, gravest) {
     {
       label: "Last reported",
       value: amount(forecast.last_cases, measure),
-      note: inPeriod(forecast.last_observed, frequency) + (late ? `; about ${number(late.expected)} once late reports are in` : ""),
+      note:
+        inPeriod(forecast.last_observed, frequency) +
+        (late ? `; about ${number(late.expected)} once late reports are in` : ""),
     },
     {
       label: "Forecast",
       value: `About ${amount(next.median, measure)}`,
-      note: [inPeriod(next.period_start, frequency), h("br", {}), `very likely (95%) from ${number(lower)} to ${number(upper)}`],
+      note: [
+        inPeriod(next.period_start, frequency),
+        h("br", {}),
+        `very likely (95%) from ${number(lower)} to ${number(upper)}`,
+      ],
     },
     gravest && {
       label: `Threshold: ${ruleName(gravest.name)}`,
@@ -128,14 +185,23 @@ function fanChart(series, observations, forecast, view, scale) {
   const expected = pointsOf(forecast.nowcast, (own) => own.expected * scale);
   const fan = fanLayers(forecast, scale);
   return chart({
-    ...chartOf(series, "forecast", view.perPeople ? `Cases per 100,000 people per ${UNITS[series.frequency]}` : undefined),
+    ...chartOf(
+      series,
+      "forecast",
+      view.perPeople ? `Cases per 100,000 people per ${UNITS[series.frequency]}` : undefined,
+    ),
     from,
     height: 380,
     divider: forecastDivider(forecast),
     notes: forecast.warnings.map((warning) => warning.detail),
     layers: [
       ...fan.slice(0, -1),
-      view.rule && { kind: "threshold", name: `Threshold: ${ruleName(view.rule)}`, colour: COLOURS.orange, points: thresholds },
+      view.rule && {
+        kind: "threshold",
+        name: `Threshold: ${ruleName(view.rule)}`,
+        colour: COLOURS.orange,
+        points: thresholds,
+      },
       { kind: "crosses", name: "Expected after late reports", colour: COLOURS.blue, points: expected },
       fan.at(-1),
       ...reportedLayers(observations, scale),
@@ -144,16 +210,22 @@ function fanChart(series, observations, forecast, view, scale) {
 }
 
 function chancesTable({ points, frequency, measure }, rules, scale) {
-  const range = (level) => (point) => `${number(interval(point, level).lower * scale)} to ${number(interval(point, level).upper * scale)}`;
+  const range = (level) => (point) =>
+    `${number(interval(point, level).lower * scale)} to ${number(interval(point, level).upper * scale)}`;
   const passing = (name) => (point) => {
     const alert = point.alerts.find((own) => own.name === name);
     if (!alert) return NONE;
     const text = (alert.triggered ? "▲ " : "") + chancePercent(alert.probability);
-    return [shaded(text, alert.probability, "orange"), small(`above ${number(limit(alert.threshold, measure) * scale)}`)];
+    return [
+      shaded(text, alert.probability, "orange"),
+      small(`above ${number(limit(alert.threshold, measure) * scale)}`),
+    ];
   };
   const columns = [
     { label: periodHeading(frequency), cell: (point) => periodName(point.period_start, frequency) },
-    numeric(scale === 1 ? "Forecast" : "Forecast per 100,000", (point) => h("b", {}, number(point.median * scale))),
+    numeric(scale === 1 ? "Forecast" : "Forecast per 100,000", (point) =>
+      h("b", {}, number(point.median * scale)),
+    ),
     numeric("50% range", range(50)),
     numeric("95% range", range(95)),
     ...rules.map((name) => numeric(ruleName(name), passing(name))),
@@ -162,6 +234,8 @@ function chancesTable({ points, frequency, measure }, rules, scale) {
 }
 
 function provenance({ model, readings_used: readings }) {
-  const source = model.version ? `model version ${model.version} (${model.forecaster})` : `a quick ${model.forecaster} fit`;
+  const source = model.version
+    ? `model version ${model.version} (${model.forecaster})`
+    : `a quick ${model.forecaster} fit`;
   return `Made by ${source}, from past cases${readings.length ? ` and ${readings.join(", ")}` : ""}.`;
 }

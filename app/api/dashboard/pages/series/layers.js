@@ -8,28 +8,56 @@ import { isSimulated } from "../../ui/layout.js";
 
 // How far back a chart may be asked to go, in periods. The first is the default.
 export const SPANS = {
-  daily: [[56, "8 weeks"], [365, "1 year"], [Infinity, "All"]],
-  weekly: [[26, "6 months"], [104, "2 years"], [Infinity, "All"]],
-  monthly: [[36, "3 years"], [120, "10 years"], [Infinity, "All"]],
-  yearly: [[15, "15 years"], [Infinity, "All"]],
+  daily: [
+    [56, "8 weeks"],
+    [365, "1 year"],
+    [Infinity, "All"],
+  ],
+  weekly: [
+    [26, "6 months"],
+    [104, "2 years"],
+    [Infinity, "All"],
+  ],
+  monthly: [
+    [36, "3 years"],
+    [120, "10 years"],
+    [Infinity, "All"],
+  ],
+  yearly: [
+    [15, "15 years"],
+    [Infinity, "All"],
+  ],
 };
 
 export const observationsOf = (series) => all(path`series/${series.id}/observations`);
 export const interval = (point, level) => point.intervals.find((own) => own.level === level);
-export const pointsOf = (rows, ...values) => rows.map((own) => [dayOf(own.period_start), ...values.map((value) => value(own))]);
+export const pointsOf = (rows, ...values) =>
+  rows.map((own) => [dayOf(own.period_start), ...values.map((value) => value(own))]);
 
 export function spanStart(last, frequency, periods = SPANS[frequency][0][0]) {
   return periods === Infinity ? -Infinity : dayOf(shifted(last, -periods, frequency));
 }
 
 /** What every chart of a series has. A picture or a file of simulated data must say so itself. */
-export function chartOf(series, subject, unit = `${series.measure === "count" ? "Cases" : "Rate"} per ${UNITS[series.frequency]}`) {
+export function chartOf(
+  series,
+  subject,
+  unit = `${series.measure === "count" ? "Cases" : "Rate"} per ${UNITS[series.frequency]}`,
+) {
   const simulated = isSimulated(series) ? " (simulated data)" : "";
-  return { title: `${series.id}: ${subject}${simulated}`, unit: unit + simulated, axis: periodAxis(series.frequency) };
+  return {
+    title: `${series.id}: ${subject}${simulated}`,
+    unit: unit + simulated,
+    axis: periodAxis(series.frequency),
+  };
 }
 
 export function reportedLayers(observations, scale = 1) {
-  const cases = (complete) => pointsOf(observations.filter((own) => own.complete === complete), (own) => own.cases * scale);
+  const cases = (complete) =>
+    pointsOf(
+      observations.filter((own) => own.complete === complete),
+      (own) => own.cases * scale,
+    );
   return [
     { kind: "rings", name: "Incomplete so far", colour: COLOURS.faint, points: cases(false) },
     { kind: "line", name: "Reported", colour: COLOURS.ink, dotted: true, points: cases(true) },
@@ -45,12 +73,23 @@ export function fanLayers(forecast, scale = 1) {
     name: `${level}% range`,
     colour: COLOURS.bands[level],
     anchor: [origin, last, last],
-    points: pointsOf(forecast.points, (own) => interval(own, level).lower * scale, (own) => interval(own, level).upper * scale),
+    points: pointsOf(
+      forecast.points,
+      (own) => interval(own, level).lower * scale,
+      (own) => interval(own, level).upper * scale,
+    ),
   });
   const medians = pointsOf(forecast.points, (own) => own.median * scale);
   return [
     ...[95, 80, 50].map(band),
-    { kind: "line", name: "Forecast", colour: COLOURS.blue, dotted: true, anchor: [origin, last], points: medians },
+    {
+      kind: "line",
+      name: "Forecast",
+      colour: COLOURS.blue,
+      dotted: true,
+      anchor: [origin, last],
+      points: medians,
+    },
   ];
 }
 

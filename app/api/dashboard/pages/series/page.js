@@ -34,7 +34,10 @@ export async function seriesPage(query) {
       capital(about.filter(Boolean).join(" · ")),
       simulatedBadge(series),
       labels.filter((label) => label !== "data: simulated").map((label) => badge(label)),
-      link("Models", href("models", { group: series.group }), { class: "button", "aria-label": "Models of this series" }),
+      link("Models", href("models", { group: series.group }), {
+        class: "button",
+        "aria-label": "Models of this series",
+      }),
     ),
     bar,
     loaded(() => draw(series)),

@@ -18,15 +18,25 @@ import { SPANS, chartOf, spanStart } from "./layers.js";
 export async function readingsTab(series) {
   const rows = await all("readings", { location: series.location });
   if (!rows.length) {
-    const upload = link("Upload readings", href("upload", { tab: "readings", location: series.location }), { class: "button" });
+    const upload = link("Upload readings", href("upload", { tab: "readings", location: series.location }), {
+      class: "button",
+    });
     const advice = hint("Weather, pollution or search data can sharpen a forecast.");
     return card(null, empty(`There are no readings for ${series.location}.`, advice, may("write") && upload));
   }
-  return [readingsCard(series, rows), card("How each reading moves with cases", loaded(() => correlations(series)))];
+  return [
+    readingsCard(series, rows),
+    card(
+      "How each reading moves with cases",
+      loaded(() => correlations(series)),
+    ),
+  ];
 }
 
 function readingsCard(series, rows) {
-  const names = [...new Set(rows.flatMap(Object.keys))].filter((name) => name !== "date" && name !== "frequency").sort();
+  const names = [...new Set(rows.flatMap(Object.keys))]
+    .filter((name) => name !== "date" && name !== "frequency")
+    .sort();
   const spans = SPANS[series.frequency];
   const view = { name: names[0], span: spans[1][0] };
   const figure = h("div", {});
@@ -34,35 +44,59 @@ function readingsCard(series, rows) {
   function draw(change) {
     const { name, span } = Object.assign(view, change);
     const { frequency, date } = rows.findLast((own) => name in own);
-    const points = rows.filter((own) => own.frequency === frequency).map((own) => [dayOf(own.date), own[name]]);
+    const points = rows
+      .filter((own) => own.frequency === frequency)
+      .map((own) => [dayOf(own.date), own[name]]);
     const layers = [{ kind: "line", name, colour: COLOURS.blue, points }];
     const from = spanStart(date, series.frequency, span);
-    fill(figure, chart({ ...chartOf(series, name, `${name}, ${frequency}`), axis: periodAxis(frequency), fromZero: false, from, layers }));
+    fill(
+      figure,
+      chart({
+        ...chartOf(series, name, `${name}, ${frequency}`),
+        axis: periodAxis(frequency),
+        fromZero: false,
+        from,
+        layers,
+      }),
+    );
   }
 
   draw();
   const controls = row(
-    field("Reading", select("reading", names, view.name, (name) => draw({ name }))),
+    field(
+      "Reading",
+      select("reading", names, view.name, (name) => draw({ name })),
+    ),
     choice("History", spans, view.span, (span) => draw({ span })),
   );
-  return card(null, h("div", { class: "card-head" }, h("h2", {}, `Readings at ${series.location}`), controls), figure);
+  return card(
+    null,
+    h("div", { class: "card-head" }, h("h2", {}, `Readings at ${series.location}`), controls),
+    figure,
+  );
 }
 
 async function correlations(series) {
   const { lags, screening } = await get(path`series/${series.id}/correlations`, { max_lag: 6 });
   if (!lags.length) return empty("The readings and the cases have no dates in common.");
   const unit = UNITS[series.frequency];
-  const atLag = (lag) => ({ reading }) => {
-    const { r } = lags.find((own) => own.reading === reading && own.lag === lag);
-    return shaded(fixed(r), Math.min(Math.abs(r) * 1.5, 1), r > 0 ? "orange" : "blue");
-  };
+  const atLag =
+    (lag) =>
+    ({ reading }) => {
+      const { r } = lags.find((own) => own.reading === reading && own.lag === lag);
+      return shaded(fixed(r), Math.min(Math.abs(r) * 1.5, 1), r > 0 ? "orange" : "blue");
+    };
   const columns = [
     { label: "Reading", cell: (own) => own.reading },
-    ...[...new Set(lags.map((own) => own.lag))].map((lag) => numeric(lag ? `${counted(lag, unit)} before` : `Same ${unit}`, atLag(lag))),
+    ...[...new Set(lags.map((own) => own.lag))].map((lag) =>
+      numeric(lag ? `${counted(lag, unit)} before` : `Same ${unit}`, atLag(lag)),
+    ),
     { label: "Screening", cell: (own) => own.reason },
   ];
   return [
-    hint("Spearman's correlation, from −1 to 1. Above 0, cases are high when the reading is high. A shared season is enough to cause this, so it does not show that one drives the other."),
+    hint(
+      "Spearman's correlation, from −1 to 1. Above 0, cases are high when the reading is high. A shared season is enough to cause this, so it does not show that one drives the other.",
+    ),
     table("Correlations", columns, screening),
   ];
 }

@@ -17,20 +17,36 @@ export async function trackRecordTab(series) {
   const performance = await get(path`series/${series.id}/performance`);
   if (!performance.points) {
     const backtest = link("a backtest", href("models", { group: series.group, tab: "compare" }));
-    const advice = hint("Each forecast is kept, and scored here when its cases are reported. Until then, ", backtest, " shows how it would have done.");
+    const advice = hint(
+      "Each forecast is kept, and scored here when its cases are reported. Until then, ",
+      backtest,
+      " shows how it would have done.",
+    );
     return card(null, empty("No forecast has met its outcome yet.", advice));
   }
-  const [observations, issued] = await Promise.all([observationsOf(series), all(path`series/${series.id}/forecasts`)]);
+  const [observations, issued] = await Promise.all([
+    observationsOf(series),
+    all(path`series/${series.id}/forecasts`),
+  ]);
   const lastOfEachOrigin = [...new Map(issued.map((own) => [own.last_observed, own])).values()];
   const ahead = (horizon) => counted(horizon, UNITS[series.frequency]);
   const figure = h("div", {});
-  const draw = (horizon) => fill(figure, pastChart(series, observations, lastOfEachOrigin, Number(horizon), ahead));
+  const draw = (horizon) =>
+    fill(figure, pastChart(series, observations, lastOfEachOrigin, Number(horizon), ahead));
   const horizons = performance.by_horizon.map(({ horizon }) => [horizon, `${ahead(horizon)} ahead`]);
   draw(1);
   return [
     tiles(
-      { label: "Average miss", value: number(performance.mae), note: `over ${counted(performance.points, "forecast value")}` },
-      { label: "Inside the 95% range", value: percent(performance.coverage_95), note: "of outcomes; about 95% is right" },
+      {
+        label: "Average miss",
+        value: number(performance.mae),
+        note: `over ${counted(performance.points, "forecast value")}`,
+      },
+      {
+        label: "Inside the 95% range",
+        value: percent(performance.coverage_95),
+        note: "of outcomes; about 95% is right",
+      },
       {
         label: "Against repeating the last count",
         value: againstNaive(performance.relative_wis),
@@ -38,7 +54,16 @@ export async function trackRecordTab(series) {
         tone: performance.relative_wis > 1.005 ? "warning" : "",
       },
     ),
-    card(null, h("div", { class: "card-head" }, h("h2", {}, "What was forecast, and what happened"), field("Made", select("horizon", horizons, 1, draw))), figure),
+    card(
+      null,
+      h(
+        "div",
+        { class: "card-head" },
+        h("h2", {}, "What was forecast, and what happened"),
+        field("Made", select("horizon", horizons, 1, draw)),
+      ),
+      figure,
+    ),
     card("By how far ahead", scoresTable(performance.by_horizon, ahead)),
   ];
 }
@@ -49,7 +74,11 @@ function pastChart(series, observations, issued, horizon, ahead) {
     kind: "whiskers",
     name: `${level}% range`,
     colour: COLOURS.bands[level],
-    points: pointsOf(points, (own) => interval(own, level).lower, (own) => interval(own, level).upper),
+    points: pointsOf(
+      points,
+      (own) => interval(own, level).lower,
+      (own) => interval(own, level).upper,
+    ),
   });
   return chart({
     ...chartOf(series, `forecasts made ${ahead(horizon)} ahead`),
@@ -68,7 +97,9 @@ function scoresTable(rows, ahead) {
     { label: "Ahead", cell: (own) => ahead(own.horizon) },
     numeric("Scored", (own) => number(own.points)),
     numeric("Average miss", (own) => number(own.mae)),
-    numeric("Bias", ({ bias }) => (bias ? `${number(Math.abs(bias))} too ${bias > 0 ? "high" : "low"}` : number(bias))),
+    numeric("Bias", ({ bias }) =>
+      bias ? `${number(Math.abs(bias))} too ${bias > 0 ? "high" : "low"}` : number(bias),
+    ),
     numeric("Inside 50% range", (own) => percent(own.coverage_50)),
     numeric("Inside 95% range", (own) => percent(own.coverage_95)),
     numeric("Against the last count", (own) => againstNaive(own.relative_wis)),

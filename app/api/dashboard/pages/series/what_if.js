@@ -11,15 +11,29 @@ import { banner, bullets, empty } from "../../ui/states.js";
 import { numeric, table } from "../../ui/table.js";
 import { number } from "../../words.js";
 import { forecastWarnings } from "./forecast.js";
-import { chartOf, fanLayers, forecastDivider, observationsOf, pointsOf, reportedLayers, spanStart } from "./layers.js";
+import {
+  chartOf,
+  fanLayers,
+  forecastDivider,
+  observationsOf,
+  pointsOf,
+  reportedLayers,
+  spanStart,
+} from "./layers.js";
 
 const PAST_PERIODS = 8; // readings act with a delay, so recent ones can be supposed too
 
 export async function whatIfTab(series) {
-  const [usual, observations] = await Promise.all([get("forecast", { series: series.id }), observationsOf(series)]);
+  const [usual, observations] = await Promise.all([
+    get("forecast", { series: series.id }),
+    observationsOf(series),
+  ]);
   if (!usual.readings_used.length) {
     const reasons = usual.readings_ignored.map(({ name, reason }) => hint(`${name}: ${reason}`));
-    return card(null, empty("This forecast uses no readings, so changing them would change nothing.", reasons));
+    return card(
+      null,
+      empty("This forecast uses no readings, so changing them would change nothing.", reasons),
+    );
   }
   const { readings: spreads } = await get(path`series/${series.id}/summary`);
   const dates = Array.from({ length: PAST_PERIODS + usual.points.length }, (_, at) =>
@@ -28,25 +42,39 @@ export async function whatIfTab(series) {
   const result = h("div", { class: "stack" }, forecastWarnings(usual));
 
   async function suppose(values) {
-    const given = usual.readings_used.map((name) => [name, values.get(`reading ${name}`)]).filter(([, value]) => value);
+    const given = usual.readings_used
+      .map((name) => [name, values.get(`reading ${name}`)])
+      .filter(([, value]) => value);
     const chosen = dates.filter((date) => date >= values.get("from") && date <= values.get("to"));
     if (!given.length) throw new Error("Give a value for at least one reading.");
     if (!chosen.length) throw new Error("“From” is after “To”. Swap them.");
     const supposed = Object.fromEntries(given.map(([name, value]) => [name, Number(value)]));
-    const forecast = await post("forecast", { series: series.id, readings: chosen.map((date) => ({ ...supposed, date })) });
+    const forecast = await post("forecast", {
+      series: series.id,
+      readings: chosen.map((date) => ({ ...supposed, date })),
+    });
     fill(result, comparison(series, observations, usual, forecast, supposed));
   }
 
   const readingField = (name) => {
     const spread = spreads.find((own) => own.name === name);
-    return field(name, numberInput(`reading ${name}`), spread && `Usually ${number(spread.p5)} to ${number(spread.p95)}`);
+    return field(
+      name,
+      numberInput(`reading ${name}`),
+      spread && `Usually ${number(spread.p5)} to ${number(spread.p95)}`,
+    );
   };
   const options = dates.map((date) => [date, periodName(date, series.frequency)]);
-  const span = [field("From", select("from", options, dates[PAST_PERIODS])), field("To", select("to", options, dates.at(-1)))];
+  const span = [
+    field("From", select("from", options, dates[PAST_PERIODS])),
+    field("To", select("to", options, dates.at(-1))),
+  ];
   return [
     card(
       "Suppose the readings were different",
-      hint("The model knows what has gone together in the past, not what causes what. Nothing here is stored."),
+      hint(
+        "The model knows what has gone together in the past, not what causes what. Nothing here is stored.",
+      ),
       form(suppose, fields(usual.readings_used.map(readingField), span), row(submit("Forecast with these"))),
     ),
     result,
@@ -56,19 +84,30 @@ export async function whatIfTab(series) {
 function comparison(series, observations, usual, forecast, supposed) {
   const ignored = forecast.readings_ignored.filter(({ name }) => name in supposed);
   const reasons = ignored.map(({ name, reason }) => `${name}: ${reason}`);
-  const supposition = Object.entries(supposed).map(([name, value]) => `${name} is ${value}`).join(" and ");
+  const supposition = Object.entries(supposed)
+    .map(([name, value]) => `${name} is ${value}`)
+    .join(" and ");
   const medians = pointsOf(usual.points, (point) => point.median);
   const fan = fanLayers(forecast);
   const before = (point) => usual.points[point.horizon - 1].median;
   const signed = (value) => (value > 0 ? "+" : "") + number(value);
   const columns = [
-    { label: periodHeading(series.frequency), cell: (point) => periodName(point.period_start, series.frequency) },
+    {
+      label: periodHeading(series.frequency),
+      cell: (point) => periodName(point.period_start, series.frequency),
+    },
     numeric("As things stand", (point) => number(before(point))),
     numeric("What if", (point) => number(point.median)),
     numeric("Difference", (point) => signed(point.median - before(point))),
   ];
   return [
-    ignored.length > 0 && banner("warning", "These had no effect", bullets(reasons), h("p", {}, "Some readings act only after a delay, so try an earlier “From”.")),
+    ignored.length > 0 &&
+      banner(
+        "warning",
+        "These had no effect",
+        bullets(reasons),
+        h("p", {}, "Some readings act only after a delay, so try an earlier “From”."),
+      ),
     forecastWarnings(forecast),
     card(
       `If ${supposition}`,

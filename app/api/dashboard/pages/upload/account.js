@@ -11,29 +11,51 @@ const MOST_LISTED = 8;
 const DATE_ORDERS = { dmy: "day, month, year", mdy: "month, day, year", ymd: "year, month, day" };
 
 const listed = (names) =>
-  names.slice(0, MOST_LISTED).join(", ") + (names.length > MOST_LISTED ? ` and ${number(names.length - MOST_LISTED)} more` : "");
-const tallied = (counts) => listed(Object.entries(counts).map(([name, count]) => `${name}: ${number(count)}`));
+  names.slice(0, MOST_LISTED).join(", ") +
+  (names.length > MOST_LISTED ? ` and ${number(names.length - MOST_LISTED)} more` : "");
+const tallied = (counts) =>
+  listed(Object.entries(counts).map(([name, count]) => `${name}: ${number(count)}`));
 
-export const changes = ({ inserted, revised, unchanged }) => `${number(inserted)} new, ${number(revised)} revised, ${number(unchanged)} unchanged`;
+export const changes = ({ inserted, revised, unchanged }) =>
+  `${number(inserted)} new, ${number(revised)} revised, ${number(unchanged)} unchanged`;
 
 export function accountOf(reply) {
   const { preview = [] } = reply;
-  const columns = Object.keys(preview[0] ?? {}).map((name) => ({ label: name, cell: (own) => String(own[name] ?? NONE) }));
-  const rows = h("div", { class: "stack" }, hint("The first rows, as they will be stored:"), table("The first rows", columns, preview.slice(0, PREVIEW_ROWS)));
-  return [warnings("Check these before you confirm", reply.warnings), h("div", { class: "pair wide-gap" }, factsOf(reply), preview.length > 0 && rows)];
+  const columns = Object.keys(preview[0] ?? {}).map((name) => ({
+    label: name,
+    cell: (own) => String(own[name] ?? NONE),
+  }));
+  const rows = h(
+    "div",
+    { class: "stack" },
+    hint("The first rows, as they will be stored:"),
+    table("The first rows", columns, preview.slice(0, PREVIEW_ROWS)),
+  );
+  return [
+    warnings("Check these before you confirm", reply.warnings),
+    h("div", { class: "pair wide-gap" }, factsOf(reply), preview.length > 0 && rows),
+  ];
 }
 
 function factsOf({ file, ...reply }) {
-  const sources = Object.entries(file.used_columns).map(([role, names]) => [`${spaced(role)} taken from`, listed(names)]);
+  const sources = Object.entries(file.used_columns).map(([role, names]) => [
+    `${spaced(role)} taken from`,
+    listed(names),
+  ]);
   return facts({
     "Values to store": changes(reply),
     "Series to create": listed(reply.created_series ?? []),
     Covers: file.first_date && `${file.first_date} to ${file.last_date}`,
-    Calendar: file.frequency && capital(file.frequency) + (file.week_start ? `, from ${capital(file.week_start)}` : ""),
+    Calendar:
+      file.frequency &&
+      capital(file.frequency) + (file.week_start ? `, from ${capital(file.week_start)}` : ""),
     ...Object.fromEntries(sources),
     "Dates are written": DATE_ORDERS[file.date_order],
     "Decimal mark": file.decimal,
-    Format: file.format === "workbook" ? `Excel, sheet ${file.sheet}` : [file.encoding, file.separator].filter(Boolean).join(", "),
+    Format:
+      file.format === "workbook"
+        ? `Excel, sheet ${file.sheet}`
+        : [file.encoding, file.separator].filter(Boolean).join(", "),
     "Columns left out": listed(file.dropped_columns),
     "Rows left out": tallied(file.skipped_rows),
     "Blank cells": file.blank_cells && number(file.blank_cells),

@@ -26,9 +26,15 @@ function undo(id, text, undone) {
 /** `asked` is the upload's query, which names its series, group or location. */
 export function storedOutcome(reply, asked, changed) {
   const progress = h("div", {});
-  const destination = asked.series ? href("series", { id: reply.created_series?.[0] ?? asked.series }) : href("", { search: asked.group ?? asked.location });
+  const destination = asked.series
+    ? href("series", { id: reply.created_series?.[0] ?? asked.series })
+    : href("", { search: asked.group ?? asked.location });
   const newGroup = reply.created_series && (asked.group || (asked.series && reply.created_series[0]));
-  const train = async () => fill(progress, jobProgress("Training", await post("train", { group: newGroup }), () => location.assign(destination)));
+  const train = async () =>
+    fill(
+      progress,
+      jobProgress("Training", await post("train", { group: newGroup }), () => location.assign(destination)),
+    );
   const undone = () => {
     fill(box, banner("good", "The upload was undone"));
     return changed();
@@ -38,7 +44,12 @@ export function storedOutcome(reply, asked, changed) {
     : link(asked.series ? "See the forecast" : "See the series", destination, { class: "button primary" });
   // A repeat is given the first upload's batch, and undoing it would take that away.
   const undoing = reply.inserted + reply.revised > 0 && undo(reply.batch, "Undo this upload", undone);
-  const box = card(null, banner("good", "Stored", h("p", {}, `${changes(reply)}.`)), row(onward, undoing), progress);
+  const box = card(
+    null,
+    banner("good", "Stored", h("p", {}, `${changes(reply)}.`)),
+    row(onward, undoing),
+    progress,
+  );
   return box;
 }
 

@@ -13,12 +13,19 @@ export function optionFields(reference, { route, named }) {
   const byName = new Map(offered.map((own) => [own.name, optionField(own)]));
   const columns = h("datalist", { id: "file-columns" });
   const raised = h("div", { class: "contents" });
-  const valueOf = ({ name, schema }, text) => [name, schema.type === "array" ? text.split(";").map((own) => own.trim()) : text.trim()];
+  const valueOf = ({ name, schema }, text) => [
+    name,
+    schema.type === "array" ? text.split(";").map((own) => own.trim()) : text.trim(),
+  ];
   return {
     raised,
     rest: h("details", {}, h("summary", {}, "More settings"), fields([...byName.values()]), columns),
     values: (values) => Object.fromEntries(offered.map((own) => valueOf(own, values.get(own.name)))),
-    suggest: (names) => fill(columns, names.map((value) => h("option", { value }))),
+    suggest: (names) =>
+      fill(
+        columns,
+        names.map((value) => h("option", { value })),
+      ),
     /** Brings forward the options that a refusal names as `name=`. Returns whether there are any. */
     raise(message) {
       const mentioned = [...message.matchAll(/(\w+)=/g)].map(([, name]) => byName.get(name)).filter(Boolean);
@@ -31,7 +38,9 @@ export function optionFields(reference, { route, named }) {
 
 function optionField({ name, schema, description = "" }) {
   const choices = schema.type === "boolean" ? [["true", "yes"]] : (schema.anyOf?.[0] ?? schema).enum;
-  const control = choices ? select(name, [["", "Default"], ...choices]) : input(name, { list: name.endsWith("_column") && "file-columns" });
+  const control = choices
+    ? select(name, [["", "Default"], ...choices])
+    : input(name, { list: name.endsWith("_column") && "file-columns" });
   const help = description.replaceAll("`", "") + (schema.type === "array" ? " Put ; between several." : "");
   return field(spaced(name), control, help);
 }

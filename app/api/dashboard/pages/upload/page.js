@@ -12,18 +12,51 @@ import { optionFields } from "./options.js";
 
 // `named` is the option that says whose data these are, which starts as the file's name where `guessed`.
 const KINDS = {
-  counts: { label: "Counts", route: "observations", query: { create: true }, named: "series", guessed: true, help: "A new name creates a series." },
-  several: { label: "Counts of many series", route: "observations", query: { create: true }, named: "group", guessed: true, help: "New series join this group, and are trained together." },
-  readings: { label: "Readings", route: "readings", named: "location", help: "That of the series they belong to. Leave it empty if the file names its own." },
-  cases: { label: "Case list", route: "cases", named: "series", guessed: true, help: "Only dates, sex, age, occupation and district are kept." },
+  counts: {
+    label: "Counts",
+    route: "observations",
+    query: { create: true },
+    named: "series",
+    guessed: true,
+    help: "A new name creates a series.",
+  },
+  several: {
+    label: "Counts of many series",
+    route: "observations",
+    query: { create: true },
+    named: "group",
+    guessed: true,
+    help: "New series join this group, and are trained together.",
+  },
+  readings: {
+    label: "Readings",
+    route: "readings",
+    named: "location",
+    help: "That of the series they belong to. Leave it empty if the file names its own.",
+  },
+  cases: {
+    label: "Case list",
+    route: "cases",
+    named: "series",
+    guessed: true,
+    help: "Only dates, sex, age, occupation and district are kept.",
+  },
 };
 
 export async function uploadPage(query) {
   const [reference, series] = await Promise.all([get("openapi.json"), all("series")]);
   const batches = loaded(batchesTable);
-  const pages = Object.entries(KINDS).map(([tab, kind]) => [tab, { label: kind.label, draw: () => uploader(kind, query, reference, series, batches.reload) }]);
+  const pages = Object.entries(KINDS).map(([tab, kind]) => [
+    tab,
+    { label: kind.label, draw: () => uploader(kind, query, reference, series, batches.reload) },
+  ]);
   const { bar, draw } = tabs("upload", query, Object.fromEntries(pages));
-  return [heading("Upload", "Nothing is stored until you have seen how the file was read."), bar, draw(), card("Recent uploads and posts", batches)];
+  return [
+    heading("Upload", "Nothing is stored until you have seen how the file was read."),
+    bar,
+    draw(),
+    card("Recent uploads and posts", batches),
+  ];
 }
 
 function uploader(kind, query, reference, series, changed) {
@@ -35,7 +68,11 @@ function uploader(kind, query, reference, series, changed) {
   const settings = form(
     read,
     fields(field(spaced(kind.named), name, kind.help), options.raised),
-    h("datalist", { id: "known-names" }, known.map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "known-names" },
+      known.map((value) => h("option", { value })),
+    ),
     options.rest,
     row(h("button", {}, "Read the file again")),
   );
@@ -52,11 +89,22 @@ function uploader(kind, query, reference, series, changed) {
   }
 
   function read(values) {
-    const sent = { file, query: { ...kind.query, ...options.values(values), [kind.named]: name.value.trim() } };
+    const sent = {
+      file,
+      query: { ...kind.query, ...options.values(values), [kind.named]: name.value.trim() },
+    };
     const send = (more) => call("POST", kind.route, { ...sent, query: { ...sent.query, ...more } });
-    const isNewList = kind.route === "cases" && sent.query.series && !series.some((own) => own.id === sent.query.series);
-    if (isNewList) return fill(outcome, newSeriesCard(sent.query.series, series, () => read(values)));
-    fill(outcome, loaded(() => send({ dry_run: true }).then((reply) => preview(reply, send, sent.query), refusal)));
+    const isNewList =
+      kind.route === "cases" && sent.query.series && !series.some((own) => own.id === sent.query.series);
+    if (isNewList)
+      return fill(
+        outcome,
+        newSeriesCard(sent.query.series, series, () => read(values)),
+      );
+    fill(
+      outcome,
+      loaded(() => send({ dry_run: true }).then((reply) => preview(reply, send, sent.query), refusal)),
+    );
   }
 
   function preview(reply, send, asked) {
@@ -65,15 +113,26 @@ function uploader(kind, query, reference, series, changed) {
       const stored = await send();
       settings.hidden = true;
       series.push(...(stored.created_series ?? []).map((id) => ({ id })));
-      fill(outcome, storedOutcome(stored, asked, changed)).querySelector("a, button").focus();
+      fill(outcome, storedOutcome(stored, asked, changed))
+        .querySelector("a, button")
+        .focus();
       changed();
     }
-    return card("How the file was read", accountOf(reply), row(action("Confirm and store", confirm, { class: "primary" })));
+    return card(
+      "How the file was read",
+      accountOf(reply),
+      row(action("Confirm and store", confirm, { class: "primary" })),
+    );
   }
 
   function refusal(error) {
     const advice = options.raise(error.message) && hint("The settings that it names are now shown above.");
-    return banner("danger", "The file was not read, and nothing was stored", h("p", {}, error.message), advice);
+    return banner(
+      "danger",
+      "The file was not read, and nothing was stored",
+      h("p", {}, error.message),
+      advice,
+    );
   }
 
   return [card(null, dropZone(choose), settings), outcome];
@@ -100,7 +159,13 @@ function dropZone(choose) {
     take(event.dataTransfer.files);
   };
   const events = { ondragover, ondrop, ondragleave: () => zone.classList.remove("over") };
-  const zone = h("label", { class: "drop", ...events }, chosen, small("CSV, TSV or Excel, just as it was exported"), input("file", { type: "file", onchange }));
+  const zone = h(
+    "label",
+    { class: "drop", ...events },
+    chosen,
+    small("CSV, TSV or Excel, just as it was exported"),
+    input("file", { type: "file", onchange }),
+  );
   return zone;
 }
 
@@ -110,6 +175,18 @@ function newSeriesCard(id, series, created) {
     series.push(await call("PUT", path`series/${id}`, { json: { frequency: values.get("frequency") } }));
     created();
   }
-  const frequency = select("frequency", [["daily", "Day"], ["weekly", "Week"], ["monthly", "Month"], ["yearly", "Year"]], "weekly");
-  return card(`${id} is a new series`, form(create, row(field("Count its cases by", frequency), submit("Create it and read the file"))));
+  const frequency = select(
+    "frequency",
+    [
+      ["daily", "Day"],
+      ["weekly", "Week"],
+      ["monthly", "Month"],
+      ["yearly", "Year"],
+    ],
+    "weekly",
+  );
+  return card(
+    `${id} is a new series`,
+    form(create, row(field("Count its cases by", frequency), submit("Create it and read the file"))),
+  );
 }
