@@ -112,9 +112,8 @@ def mark_evaluated(connection: sa.Connection, group: str, state: str) -> None:
 def newest_reports(connection: sa.Connection, series: Iterable[int], period: int) -> dict[int, Record]:
     """By series, the time (`reported`) and `batch` of its latest report for this period or a later one."""
     reports, batches = tables.observations.c, tables.batches.c
-    query = sa.select(reports.series, reports.reported, batches.id.label("batch")).where(
-        batches.key == reports.batch, reports.period >= period
-    )
+    batch = sa.select(batches.id).where(batches.key == reports.batch).scalar_subquery()  # none for case lists
+    query = sa.select(reports.series, reports.reported, batch.label("batch")).where(reports.period >= period)
     query = query.order_by(reports.reported, reports.batch)
     return {
         row.series: row

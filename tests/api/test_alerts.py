@@ -63,7 +63,7 @@ def test_a_rule_comes_back_as_it_was_set_and_its_changes_are_logged(api):
         (422, {"kind": "count"}, "needs a `value`"),
         (422, {"kind": "seasonal", "value": 2}, "takes no `value`"),
         (422, {"kind": "count", "value": -1}, "value"),
-        (422, {"kind": "seasonal", "cutoff": 50}, "cutoff"),
+        (422, {"kind": "seasonal", "cutoff": 50}, "between 0 and 1"),
         (422, {"kind": "seasonal", "horizons": [0]}, "horizons"),
         (404, {"kind": "seasonal", "series": "no-such"}, "GET /series"),
         (404, {"kind": "seasonal", "group": "no-such"}, "GET /groups"),
@@ -130,6 +130,18 @@ def test_a_slipped_digit_warns_everywhere_until_its_batch_is_deleted(api):
     assert api.ok("GET", "/alerts", series=series, active=True)["rows"] == []
     for cleared in (api.forecast(series), withdrawn["evidence"]):
         assert "suspicious_value" not in warning_codes(cleared)
+
+
+def test_a_case_list_raises_an_alert_and_undoing_it_withdraws_that(api):
+    series = api.new_series()
+    name = new_rule(api, series=series, value=5)["name"]
+    weeks = {"series": series, "from": "2020-01-05", "through": "2020-02-29"}
+    api.ok("POST", "/cases", {**weeks, "rows": [{"id": "first", "date": "2020-01-07"}]})
+    rows = [{"id": str(number), "date": "2020-02-25"} for number in range(9)]
+    batch = api.ok("POST", "/cases", {**weeks, "rows": rows})["batch"]
+    assert alert_of(api, series, name)["evidence"]["last_cases"] == 9
+    api.ok("DELETE", f"/batches/{batch}")
+    alert_of(api, series, name, status="withdrawn")
 
 
 def test_alerts_are_paged_acknowledged_and_deleted_with_their_series(api):

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from app.api.guard import READ, WRITE, Ctx, guarded_router
 from app.api.paging import Paging
@@ -29,6 +29,15 @@ _EXAMPLE = {
 Amount = Annotated[float, Field(ge=0, le=MAX_CASES, strict=True)]
 
 
+def _cutoff(value: object) -> object:
+    if value != "roc" and not (isinstance(value, float) and 0 < value < 1):
+        raise ValueError('give a probability between 0 and 1, such as 0.3, or "roc"')
+    return value
+
+
+Cutoff = Annotated[Annotated[float, Field(gt=0, lt=1)] | Literal["roc"], BeforeValidator(_cutoff)]
+
+
 class RuleIn(Input):
     """With no `series`, `group` or `label`, it covers every series. With several, those that match all."""
 
@@ -51,7 +60,7 @@ class RuleIn(Input):
         max_length=_LONGEST,
         description="Periods after the newest report. By default, all.",
     )
-    cutoff: Annotated[float, Field(gt=0, lt=1)] | Literal["roc"] = Field(
+    cutoff: Cutoff = Field(
         0.5, description="The probability that triggers it. `roc`: the best point of the model's ROC curve."
     )
     minimum_count: Amount | None = Field(None, description="By default 5 for counts, and none for rates.")

@@ -50,7 +50,7 @@ class AlertEvidence(Output):
     last_threshold: float | None = Field(description="The threshold for that period.")
     point: AlertPoint | None = Field(description="The first that triggers, or else the likeliest.")
     model: ModelLabel | None = Field(description="Null if the series is too short to forecast.")
-    batch: str = Field(description="The batch with the series' newest report.")
+    batch: str | None = Field(description="That of the newest report. Null if case lists feed the series.")
     revision: str = Field(description="Of the group's data, model and rules.")
     warnings: list[NoticeOut] = Field(description="The forecast's, such as `suspicious_value`.")
 
