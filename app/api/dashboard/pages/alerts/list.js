@@ -1,7 +1,7 @@
 // A table of alerts in plain words, from which they can be acknowledged.
 
 import { all, path, post } from "../../api.js";
-import { inPeriod, momentName } from "../../dates.js";
+import { dateName, inPeriod, momentName } from "../../dates.js";
 import { may } from "../../session.js";
 import { h } from "../../ui/dom.js";
 import { action } from "../../ui/forms.js";
@@ -59,7 +59,13 @@ export function alertsTable(alerts, series, { changed, view, onSeriesPage = fals
     {
       label: "Alert",
       cell: (alert) =>
-        h("div", { class: "wide" }, alert.active && basisBadge(alert), small(ruleName(alert.rule))),
+        h(
+          "div",
+          { class: "wide" },
+          alert.active && basisBadge(alert),
+          small(ruleName(alert.rule)),
+          small(`Opened ${dateName(alert.opened_at)}`),
+        ),
     },
     {
       label: "What is happening",
@@ -71,7 +77,6 @@ export function alertsTable(alerts, series, { changed, view, onSeriesPage = fals
           !onSeriesPage && cautions(alert),
         ),
     },
-    { label: "Opened", cell: (alert) => h("small", { class: "moment" }, momentName(alert.opened_at)) },
     { label: "Status", cell: status },
   ];
   return table("Alerts", columns, alerts, { stacked: true, view });

@@ -1,4 +1,4 @@
-// How a model fits one series, what it leans on, and how well its alerts did.
+// How a model fits one series, its inputs, and how well its alerts did.
 
 import { all, get, path } from "../../api.js";
 import { countAxis } from "../../charts/axes.js";
@@ -119,9 +119,7 @@ function inputsCard(importances, coefficients) {
     },
     coefficients && numeric("Coefficient", (name) => number(coefficient(name))),
   ];
-  return (
-    names.length > 0 && card("What it leans on", table("Inputs", columns, names, { view: { shown: 8 } }))
-  );
+  return names.length > 0 && card("Its inputs", table("Inputs", columns, names, { view: { shown: 8 } }));
 }
 
 function skillCard({ rules = {} }) {

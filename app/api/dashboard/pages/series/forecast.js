@@ -171,7 +171,7 @@ function gist({ points: [next], measure, frequency, ...forecast }, gravest) {
     gravest && {
       label: `Threshold: ${ruleName(gravest.name)}`,
       value: capital(chance(gravest.probability)),
-      note: `of ${moreThan(gravest.threshold, measure)} ${inPeriod(gravest.start, frequency)}`,
+      note: [`of ${moreThan(gravest.threshold, measure)} `, h("br", {}), inPeriod(gravest.start, frequency)],
       tone: gravest.triggered ? "danger" : "",
     },
   );
@@ -187,7 +187,7 @@ function fanChart(series, observations, forecast, view, scale) {
   return chart({
     ...chartOf(
       series,
-      "forecast",
+      `forecast from ${periodName(forecast.points[0].period_start, series.frequency)}`,
       view.perPeople ? `Cases per 100,000 people per ${UNITS[series.frequency]}` : undefined,
     ),
     from,
