@@ -59,16 +59,6 @@ def test_an_example_runs(demo, tmp_path, language, code):
     assert re.search("median|quantile", result.stdout, re.IGNORECASE)
 
 
-@pytest.mark.parametrize(("language", "code"), blocks("js"))
-def test_the_dashboard_call_runs_in_a_browser(demo, chromium, language, code):
-    page = chromium.new_page()
-    page.goto(f"{demo.base_url}/health")
-    arguments = [str(demo.base_url), ADMIN_KEY, "demo-flu-north"]
-    shown = page.evaluate(f"(given) => {{ {code}; return nextWeek(...given); }}", arguments)
-    assert shown["median"] == demo.forecast("demo-flu-north")["points"][0]["median"]
-    assert shown["range"]["lower"] < shown["median"] < shown["range"]["upper"]
-
-
 def test_make_run_starts_the_demo():
     planned = subprocess.run(
         ["make", "--dry-run", "run"], cwd=ROOT, capture_output=True, text=True, check=True

@@ -37,6 +37,19 @@ def select_numbers(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]
     return pd.DataFrame({name: records[name] for name, _ in fields})
 
 
+def select_span(
+    connection: sa.Connection, owner: sa.Column[int], keys: Iterable[int], first: int | None, last: int | None
+) -> pd.DataFrame:
+    """The rows of a bulk table that belong to these keys, for the periods from `first` to `last`."""
+    query, period = owner.table.select(), owner.table.c.period
+    if first is not None:
+        query = query.where(period >= first)
+    if last is not None:
+        query = query.where(period <= last)
+    parts = [select_numbers(connection, query.where(owner.in_(chunk))) for chunk in chunks(keys)]
+    return pd.concat(parts, ignore_index=True)
+
+
 def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
     """Lists short enough for an IN clause. There is always at least one."""
     remaining = iter(items)

@@ -6,7 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from app.storage import tables
-from app.storage.bulk import chunks, insert_numbers, select_numbers
+from app.storage.bulk import chunks, insert_numbers, select_span
 
 _table = tables.observations
 
@@ -15,13 +15,7 @@ def load(
     connection: sa.Connection, series: Iterable[int], first: int | None = None, last: int | None = None
 ) -> pd.DataFrame:
     """The reports of these series, for the periods from `first` to `last`."""
-    query = _table.select()
-    if first is not None:
-        query = query.where(_table.c.period >= first)
-    if last is not None:
-        query = query.where(_table.c.period <= last)
-    parts = [select_numbers(connection, query.where(_table.c.series.in_(chunk))) for chunk in chunks(series)]
-    return pd.concat(parts, ignore_index=True)
+    return select_span(connection, _table.c.series, series, first, last)
 
 
 def add(connection: sa.Connection, reports: pd.DataFrame) -> None:

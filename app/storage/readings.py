@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from app.domain.periods import Calendar
 from app.domain.reports import ends_run, in_order
 from app.storage import tables
-from app.storage.bulk import chunks, insert_numbers, select_numbers
+from app.storage.bulk import chunks, insert_numbers, select_span
 
 _table, _streams = tables.readings, tables.reading_streams
 
@@ -36,15 +36,9 @@ def current(
     connection: sa.Connection, stream_keys: Iterable[int], first: int | None = None, last: int | None = None
 ) -> pd.DataFrame:
     """Stream, period, value and measured, for the periods from `first` to `last`."""
-    query = _table.select()
-    if first is not None:
-        query = query.where(_table.c.period >= first)
-    if last is not None:
-        query = query.where(_table.c.period <= last)
-    parts = [
-        select_numbers(connection, query.where(_table.c.stream.in_(keys))) for keys in chunks(stream_keys)
-    ]
-    rows = in_order(pd.concat(parts), ["stream", "period", "batch"])
+    rows = in_order(
+        select_span(connection, _table.c.stream, stream_keys, first, last), ["stream", "period", "batch"]
+    )
     return rows[ends_run(rows, ["stream", "period"])].drop(columns="batch").reset_index(drop=True)
 
 

@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.harness import deployed, seconds
 from benchmarks.speed.simulated import as_csv, counties, post
 from casecast import CasecastWarning, Client
+from tests.dashboard.browser import QUIET_FLAGS
 from tests.service import ADMIN_KEY
 
 
@@ -63,13 +64,12 @@ def _features(deployment, size):
     yield "command: backtest", command("backtest", file)
     yield "command: --help", command("--help")
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
+        page = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=QUIET_FLAGS
+        ).new_page()
 
         def first_load():
-            page.goto(str(api.base_url))
-            page.get_by_label("key").fill(ADMIN_KEY)
-            page.keyboard.press("Enter")
-            page.get_by_role("link", name=one).first.wait_for()
+            page.goto(f"{api.base_url}/#key={ADMIN_KEY}")
+            page.get_by_role("link", name="s-0").first.wait_for()
 
         yield "dashboard: sign in, and see the overview", first_load
