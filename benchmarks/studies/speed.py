@@ -2,7 +2,7 @@
 
 import json
 import pickle
-import resource
+import re
 import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -110,8 +110,9 @@ def training_cost(name, panel):
         started = time.process_time()
         model, backtest = train(Recipe(name, 14), panel, DEFAULT_RULES, rolling_folds(panel))
     assert np.isfinite(backtest.quantiles).all()
+    # Linux's own record of the peak is used, since getrusage's starts from the parent's.
     return {
         "seconds": time.process_time() - started,
-        "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "peak MB": int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024,
         "model MB": len(pickle.dumps(model)) / 1e6,
     }

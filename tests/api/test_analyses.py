@@ -45,7 +45,7 @@ def test_a_series_with_little_or_nothing_to_describe(sqlite_api, analysis):
 
 @pytest.mark.parametrize(
     ("forecaster", "kind"),
-    [("sarima", "coefficients"), ("stepwise_linear", "coefficients"), ("cart", "importances")],
+    [("sarima", "coefficients"), ("stepwise_linear", "coefficients"), ("random_forest", "importances")],
 )
 def test_diagnostics_test_the_residuals_and_weigh_the_inputs(sqlite_api, series, forecaster, kind):
     model = sqlite_api.train(series, forecaster=forecaster, options={"readings": ["pm10"]})["model"]["id"]
