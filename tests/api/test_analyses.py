@@ -45,17 +45,23 @@ def test_a_series_with_little_or_nothing_to_describe(sqlite_api, analysis):
 
 @pytest.mark.parametrize(
     ("forecaster", "kind"),
-    [("sarima", "coefficients"), ("stepwise_linear", "coefficients"), ("random_forest", "importances")],
+    [
+        ("sarima", "coefficients"),
+        ("stepwise_linear", "coefficients"),
+        ("random_forest", "importances"),
+        ("auto", "coefficients"),
+    ],
 )
 def test_diagnostics_test_the_residuals_and_weigh_the_inputs(sqlite_api, series, forecaster, kind):
-    model = sqlite_api.train(series, forecaster=forecaster, options={"readings": ["pm10"]})["model"]["id"]
+    options = {} if forecaster == "auto" else {"readings": ["pm10"]}
+    model = sqlite_api.train(series, forecaster=forecaster, options=options)["model"]["id"]
     found = sqlite_api.ok("GET", f"/models/{model}/diagnostics", periods=60)
     (own,) = found["series"]
     assert [row["observed"] for row in own["fitted"]] == CASES[60:].tolist()
     assert own["scores"]["r2"] > 0.1  # better than the mean
     assert 0 <= own["ljung_box"]["p"] <= 1
     assert len(own["autocorrelation"]["pacf"]) == 30
-    assert "pm10" in str(found[kind])
+    assert ("constant" if forecaster == "auto" else "pm10") in str(found[kind])
     sqlite_api.refused(422, "GET", f"/models/{model}/diagnostics", series="another")
 
 
