@@ -58,7 +58,7 @@ def peak_memory(deployment):
     peaks, stopping = {"largest": 0, "all": 0}, threading.Event()
 
     def watch():
-        while not stopping.wait(0.2):
+        while not stopping.wait(0.1):
             sizes = memory_of(deployment.processes)
             peaks.update(largest=max([peaks["largest"], *sizes]), all=max(peaks["all"], sum(sizes)))
 

@@ -34,6 +34,15 @@ class Model:
     fitted: Fitted
     alerts: AlertModel = field(default_factory=AlertModel)
 
+    @property
+    def readings(self) -> dict[str, range]:
+        """Those that the forecaster or the classifiers use, and which periods from the origin count."""
+        reach = dict(self.alerts.readings)
+        for name, own in self.fitted.forecaster.readings.items():
+            other = reach.get(name, own)
+            reach[name] = range(min(own.start, other.start), max(own.stop, other.stop))
+        return reach
+
     def knows(self, series: Series) -> bool:
         own = self.fitted.by_id.get(series.id)
         return own is not None and (own.calendar, own.measure) == (series.calendar, series.measure)
@@ -46,7 +55,7 @@ class Model:
             panel,
             quantiles,
             self.alerts.assess(panel, quantiles, rules),
-            self.alerts.readings | forecaster.readings,
+            self.readings,
             None if nowcast is None else self.fitted.for_rows_of(panel, nowcast),
         )
 

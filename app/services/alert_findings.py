@@ -20,8 +20,10 @@ from app.forecasting.alerts import Assessment
 from app.forecasting.alerts.thresholds import Thresholds
 from app.forecasting.data_notices import USUAL_DELAY, case_notices
 from app.forecasting.panel import Panel
+from app.services import forecast_reply
+from app.services.forecast_request import ForecastRequest
 from app.services.forecasts import StoredGroup
-from app.services.group_forecasts import ForecastRequest, NoForecast, SeriesOutlook
+from app.services.group_forecasts import NoForecast, SeriesOutlook
 from app.storage import alerts
 from app.storage.records import Record
 
@@ -167,8 +169,7 @@ class _SeriesView:
         if self.own is None:
             return [asdict(notice) for notice in case_notices(self.panel, self.row, self.today)]
         notices = [
-            *self.stored.forecasts.notices(self.own, self.today),
-            self.stored.track_notices.get(self.series.id),
+            *forecast_reply.notices(self.stored.forecasts, self.own, self.today),
         ]
         return [asdict(notice) for notice in notices if notice]
 

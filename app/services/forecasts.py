@@ -1,6 +1,7 @@
 """Forecasts of stored series."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,17 +16,10 @@ from app.domain.series import Series
 from app.forecasting.alignment import align_readings
 from app.forecasting.model import FALLBACK_FORECASTER, Model
 from app.forecasting.what_if import overlaid
-from app.services import alert_rules, history, track_record
+from app.services import alert_rules, forecast_reply, history, track_record
 from app.services.context import Context
-from app.services.group_forecasts import (
-    ForecastRequest,
-    GroupForecasts,
-    NoForecast,
-    Source,
-    fallback,
-    simpler_forecaster,
-    why_ignored,
-)
+from app.services.forecast_request import ForecastRequest
+from app.services.group_forecasts import GroupForecasts, Source, fallback, simpler_forecaster
 from app.services.series import SeriesFilter
 from app.services.supplied_readings import supplied_readings
 from app.services.training_queue import queue_refit
@@ -46,7 +40,6 @@ class StoredGroup:
     revision: str
     forecasts: GroupForecasts
     model: Record | None
-    track_notices: dict[str, Notice]
 
     @cached_property
     def is_degraded(self) -> bool:
@@ -73,20 +66,11 @@ def stored_group(
     return stored
 
 
-def forecast_of(
-    context: Context, stored: StoredGroup, series_id: str, request: ForecastRequest
-) -> dict[str, Any]:
-    reply = stored.forecasts.forecast(series_id, request, context.now().date())
-    if notice := stored.track_notices.get(series_id):
-        reply["warnings"].append({"code": notice.code, "detail": notice.detail})
-    return reply
-
-
 def forecast(
     context: Context, series_id: str, request: ForecastRequest, model_id: str | None = None
 ) -> dict[str, Any]:
     stored = _group_of(context, series_id, model_id)
-    reply = forecast_of(context, stored, series_id, request)
+    reply = forecast_reply.reply(stored.forecasts, series_id, request, context.now().date())
     if model_id is None:
         issue(context, stored)
     return reply
@@ -104,21 +88,21 @@ def forecast_many(
     context: Context, series: Iterable[Series], request: ForecastRequest
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
     """The forecasts, and the series that have none, with the reason."""
-    rows, skipped, loaded = [], [], {}
+    rows, skipped, by_group = [], [], defaultdict(set)
     for own in series:
-        if own.group not in loaded:
-            with context.db.reading() as connection:
-                loaded[own.group] = stored_group(context, connection, own.group)
-        try:
-            if own.id in loaded[own.group].forecasts.rows:  # unless it has just left the group
-                rows.append(forecast_of(context, loaded[own.group], own.id, request))
-        except NoForecast as error:
-            skipped.append({"series": own.id, "detail": str(error)})
-    if skipped and not rows and request.start is not None:
+        by_group[own.group].add(own.id)
+    loaded = []
+    for group, wanted in by_group.items():
+        with context.db.reading() as connection:
+            loaded.append(stored_group(context, connection, group))
+        made, left = forecast_reply.replies(loaded[-1].forecasts, wanted, request, context.now().date())
+        rows += made
+        skipped += left
+    if skipped and not rows and (request.start or request.aggregate):
         raise InvalidInput(skipped[0]["detail"])
-    for stored in loaded.values():
+    for stored in loaded:
         issue(context, stored)
-    return rows, skipped
+    return sorted(rows, key=lambda row: row["series"]), skipped
 
 
 def what_if(
@@ -133,7 +117,7 @@ def what_if(
     stored = _group_of(context, series_id, model_id)
     real, today = stored.forecasts, context.now().date()
     if readings is None:
-        return forecast_of(context, stored, series_id, request)
+        return forecast_reply.reply(stored.forecasts, series_id, request, context.now().date())
     row = real.rows[series_id]
     located = readings.assign(location=real.panel.series[row].location)
     rows, notices = supplied_readings(located, real.panel.calendar, frequency, today)
@@ -141,11 +125,11 @@ def what_if(
     imagined = GroupForecasts(
         replace(real.history, panel=overlaid(real.panel, supplied)), real.source, real.rules
     )
-    reply = forecast_of(context, replace(stored, forecasts=imagined), series_id, request)
+    reply = forecast_reply.reply(imagined, series_id, request, today)
     own, named = imagined.outlook(series_id, request), {entry["name"] for entry in reply["readings_ignored"]}
     for name in rows["variable"].cat.categories.difference(named):
         values = supplied[name].values[row] if name in supplied else real.panel.cases[row, :0]
-        if reason := why_ignored(own, name, values):
+        if reason := forecast_reply.why_ignored(own, name, values):
             reply["readings_ignored"].append({"name": name, "reason": reason})
     reply["warnings"] += [{"code": notice.code, "detail": notice.detail} for notice in notices]
     return reply
@@ -186,6 +170,7 @@ def _load(
             f"That model is of group {quoted(record.group_id)}, not {quoted(group)}. Name another."
         )
     past = history.load_recent(connection, group, context.memo)
+    past = replace(past, standing=track_record.notices(connection, past))
     if record is None:
         when = "The worker will train one shortly" if context.settings.auto_train else "POST /train for one"
         detail = f"No model is active yet, so this is a quick {FALLBACK_FORECASTER} forecast. {when}."
@@ -193,7 +178,7 @@ def _load(
     else:
         source = _source(context, connection, record, past, revision)
     forecasts = GroupForecasts(past, source, alert_rules.rules_for(connection, past.panel.series))
-    return StoredGroup(group, revision, forecasts, record, track_record.notices(connection, past))
+    return StoredGroup(group, revision, forecasts, record)
 
 
 def _source(

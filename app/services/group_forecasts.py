@@ -1,57 +1,31 @@
-"""One group's forecasts, from its history and its model. Knows nothing of where either came from."""
+"""Which model forecasts each series of a group, from which origin. Knows no database."""
 
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
-from datetime import date
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from app.domain.alert_rules import Rule
 from app.domain.arrays import Floats
 from app.domain.errors import InvalidInput, NotEnoughData, Notice, quoted
-from app.domain.quantiles import MEDIAN
 from app.domain.recipes import Recipe, permitted_horizon
 from app.forecasting.alerts import AlertModel
-from app.forecasting.data_notices import case_notices, counted, reading_notices
 from app.forecasting.fitting import fit
 from app.forecasting.model import FALLBACK_FORECASTER, Model, Outlook
-from app.forecasting.panel import Panel
-from app.forecasting.what_if import at_seasonal_normal
-from app.services import aggregation, forecast_points
+from app.services.forecast_request import ForecastRequest
 from app.services.history import History
+from app.services.memo import Memo
+
+Value = TypeVar("Value")
 
 _FEWEST_BRIDGED = 4  # unreported periods allowed past the trained horizon; as many as the horizon, if more
-_MOST_REMEMBERED = 16
+_MEMO_BYTES = 32_000_000
 
 
 class NoForecast(InvalidInput):
     """One series cannot be forecast as asked. The rest of its group may be."""
-
-
-@dataclass(frozen=True)
-class ForecastRequest:
-    horizon: int | None = None
-    start: str | None = None
-    levels: tuple[float, ...] = (50, 80, 95)
-    explain: bool = False
-    aggregate: aggregation.Longer | None = None
-
-    def __post_init__(self) -> None:
-        if self.explain and self.aggregate:
-            raise InvalidInput("`explain` speaks of the series' own periods. Leave out it or `aggregate`.")
-
-
-def interval_levels(given: Sequence[str | float]) -> tuple[float, ...]:
-    try:
-        levels = sorted({float(level) for level in given})
-    except ValueError:
-        levels = []
-    if not 0 < len(levels) <= 20 or not all(1 <= level <= 98 for level in levels):
-        raise InvalidInput("`levels` must be up to 20 percentages from 1 to 98, such as 50,80,95.")
-    return tuple(int(level) if level.is_integer() else level for level in levels)
 
 
 @dataclass(frozen=True)
@@ -88,46 +62,16 @@ class GroupForecasts:
         self.history, self.source, self.rules = history, source, rules
         self.panel = history.panel
         self.rows = {series: row for row, series in enumerate(self.panel.ids)}
-        self._remembered: dict[object, Any] = {}
-        self._lock = threading.RLock()
+        self._memo = Memo(_MEMO_BYTES)
 
     @cached_property
     def last_observed(self) -> list[int]:
         return self.panel.last_observed.tolist()
 
-    def forecast(self, series_id: str, request: ForecastRequest, today: date) -> dict[str, Any]:
-        own = self.outlook(series_id, request)
-        outlook, row, panel = own.outlook, own.row, own.outlook.panel
-        series = panel.series[row]
-        present = [name for name, reading in panel.readings.items() if np.isfinite(reading.values[row]).any()]
-        ignored = {
-            name: why for name in present if (why := why_ignored(own, name, panel.readings[name].values[row]))
-        }
-        used = [name for name in present if name not in ignored]
-        calendar, notices = panel.calendar, self.notices(own, today)
-        if request.aggregate is None or request.aggregate == calendar.frequency:
-            points = forecast_points.points(outlook, row, own.steps, request.levels)
-        else:
-            calendar = aggregation.longer_calendar(calendar, request.aggregate)
-            try:
-                points, left_out = aggregation.total_points(outlook, row, own.steps, request.levels, calendar)
-            except aggregation.NoWholeTotal as error:
-                raise NoForecast(str(error)) from None
-            notices += left_out
-        reply = {
-            "series": series_id,
-            **{name: getattr(series, name) for name in ("group", "disease", "location", "measure")},
-            "frequency": calendar.frequency,
-            "last_observed": str(panel.calendar.start(panel.origin)),
-            "last_cases": float(panel.cases[row, -1]),
-            "model": own.source.label,
-            "points": points,
-            "nowcast": forecast_points.nowcast(outlook, row),
-            "readings_used": used,
-            "readings_ignored": [{"name": name, "reason": why} for name, why in ignored.items()],
-            "warnings": [asdict(notice) for notice in notices],
-        }
-        return reply | {"explanation": self._explanation(own, used)} if request.explain else reply
+    @cached_property
+    def rows_by_origin(self) -> list[int]:
+        """In this order, series that share an outlook come together, so none is computed twice."""
+        return np.argsort(self.last_observed, kind="stable").tolist()
 
     def outlook(self, series_id: str, request: ForecastRequest) -> SeriesOutlook:
         """The arrays behind a series' forecast. Raises NoForecast where the series itself is the obstacle."""
@@ -142,32 +86,27 @@ class GroupForecasts:
         if series_id in source.issued and steps > trained:
             source = fallback(*source.notices)
         key = ("outlook", source.label["id"], source.model is None, origin, trained, steps)
-        outlook = self._remember(key, lambda: self._outlook(source, origin, trained, steps))
+        outlook = self.remember(key, lambda: self._outlook(source, origin, trained, steps))
         if np.isnan(outlook.quantiles[row]).any():
             reason = self._naive(trained).fitted.failures.get(series_id)
             raise NoForecast(reason or f"The model gave no forecast for {quoted(series_id)}. Train it again.")
         return SeriesOutlook(outlook, row, range(skipped, skipped + horizon), source)
 
-    def notices(self, own: SeriesOutlook, today: date) -> list[Notice]:
-        panel, row = own.outlook.panel, own.row
-        notices = [*own.source.notices, *case_notices(panel, row, today), *self.history.notices(row)]
-        if own.steps.start:
-            detail = (
-                f"It bridges {counted(own.steps.start, panel.calendar)} not yet reported, so it is wider."
-            )
-            notices.append(Notice("bridged", detail))
-        return [*notices, *reading_notices(panel, row, own.outlook.readings, own.steps.stop)]
-
     def naive_quantiles(self, own: SeriesOutlook) -> Floats:
         """What `naive` says of the same periods."""
         panel, steps = own.outlook.panel, own.steps.stop
         key = ("naive quantiles", panel.origin, steps)
-        return self._remember(key, lambda: self._naive(steps).fitted.predict(panel))[own.row]
+        return self.remember(key, lambda: self._naive(steps).fitted.predict(panel))[own.row]
+
+    def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """For what is worked out for the whole group at once. It is taken to be the size of an outlook."""
+        points = len(self.rows) * (self.source.horizon or 1)
+        return self._memo.get(key, compute, lambda _: 20_000 + 500 * points)
 
     def _naive(self, horizon: int) -> Model:
         try:
             recipe = Recipe(FALLBACK_FORECASTER, horizon)
-            return self._remember(("naive", horizon), lambda: Model(fit(recipe, self.panel)))
+            return self.remember(("naive", horizon), lambda: Model(fit(recipe, self.panel)))
         except NotEnoughData as error:
             raise NoForecast(str(error)) from None
 
@@ -212,58 +151,3 @@ class GroupForecasts:
         none = np.full_like(next(iter(source.issued.values())), np.nan)
         quantiles = np.stack([source.issued.get(series, none) for series in panel.ids])
         return Outlook(panel, quantiles, AlertModel().assess(panel, quantiles, self.rules))
-
-    def _explanation(self, own: SeriesOutlook, used: list[str]) -> dict[str, Any]:
-        """Each member's medians, and the medians with each reading at its seasonal normal."""
-        if own.source.model is None:
-            return {"members": [], "readings": []}
-        fitted, panel, asked = (
-            own.source.model.fitted,
-            own.outlook.panel,
-            slice(own.steps.start, own.steps.stop),
-        )
-
-        def at_normal(name: str) -> Floats:
-            usual: Panel = at_seasonal_normal(panel, name, own.outlook.readings[name])
-            return fitted.predict(usual, own.steps.stop)[..., MEDIAN]
-
-        members = self._remember(
-            ("members", panel.origin), lambda: fitted.forecaster.members(panel.select(fitted.series))
-        )
-        return {
-            "members": [
-                {
-                    "name": name,
-                    "weight": weight,
-                    "medians": fitted.for_rows_of(panel, all)[own.row, asked].tolist(),
-                }
-                for name, (weight, all) in members.items()
-            ],
-            "readings": [
-                {"name": name, "medians_at_normal": medians[own.row, asked].tolist()}
-                for name in used
-                for medians in [self._remember((name, panel.origin, asked.stop), partial(at_normal, name))]
-            ],
-        }
-
-    def _remember(self, key: object, compute: Callable[[], Any]) -> Any:
-        with self._lock:
-            if key not in self._remembered:
-                value = compute()
-                if len(self._remembered) >= _MOST_REMEMBERED:
-                    del self._remembered[next(iter(self._remembered))]
-                self._remembered[key] = value
-            return self._remembered[key]
-
-
-def why_ignored(own: SeriesOutlook, name: str, values: Floats) -> str | None:
-    """Why these values of a reading, which start with the panel's columns, cannot affect the forecast."""
-    if name not in own.outlook.readings:
-        return "The model does not use it: it was not found to help, or was not there at training."
-    offsets, reach = (
-        np.flatnonzero(np.isfinite(values)) - own.outlook.panel.length + 1,
-        own.outlook.readings[name],
-    )
-    if not ((offsets >= reach.start) & (offsets < min(reach.stop, own.steps.stop + 1))).any():
-        return "It has no value in the periods that can affect this forecast."
-    return None

@@ -1,7 +1,7 @@
 """Stored data, as forecasters and users see it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -29,15 +29,17 @@ class History:
     panel: Panel
     keys: list[int]  # each row's series
     incomplete: dict[int, int]  # by row, the newest period, where that is not yet complete
+    standing: dict[int, Notice] = field(default_factory=dict)  # by row, a warning from its track record
 
-    def notices(self, row: int) -> list[Notice]:
-        if row not in self.incomplete:
-            return []
-        calendar = self.panel.calendar
-        period = f"The {calendar.unit} of {calendar.start(self.incomplete[row])}"
-        return [
-            Notice("incomplete_period", f"{period} is only partly reported, so it is forecast, not used.")
-        ]
+    def notices(self, row: int) -> Iterator[Notice]:
+        if row in self.incomplete:
+            calendar = self.panel.calendar
+            period = f"The {calendar.unit} of {calendar.start(self.incomplete[row])}"
+            yield Notice(
+                "incomplete_period", f"{period} is only partly reported, so it is forecast, not used."
+            )
+        if row in self.standing:
+            yield self.standing[row]
 
 
 def load(connection: Connection, group: str) -> History:

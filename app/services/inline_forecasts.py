@@ -13,13 +13,9 @@ from app.domain.series import Series
 from app.forecasting.backtest import Progress
 from app.forecasting.model import fittable, train
 from app.intake.observations import check_observations
-from app.services.group_forecasts import (
-    ForecastRequest,
-    GroupForecasts,
-    NoForecast,
-    Source,
-    simpler_forecaster,
-)
+from app.services import forecast_reply
+from app.services.forecast_request import ForecastRequest
+from app.services.group_forecasts import GroupForecasts, Source, simpler_forecaster
 from app.services.history import History, history_of
 
 
@@ -35,20 +31,15 @@ def forecast_one(
     history: History, recipe: Recipe, notices: Sequence[Notice], request: ForecastRequest, now: datetime
 ) -> dict[str, Any]:
     """Of a history with one series."""
-    return _fitted(history, recipe, notices).forecast(history.panel.ids[0], request, now.date())
+    return forecast_reply.reply(_fitted(history, recipe, notices), history.panel.ids[0], request, now.date())
 
 
 def forecast_all(
     history: History, recipe: Recipe, now: datetime, progress: Progress
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
     """The forecasts, and the series that have none, with the reason."""
-    forecasts, rows, skipped = _fitted(history, recipe, (), progress), [], []
-    for series in history.panel.ids:
-        try:
-            rows.append(forecasts.forecast(series, ForecastRequest(), now.date()))
-        except NoForecast as error:
-            skipped.append({"series": series, "detail": str(error)})
-    return rows, skipped
+    group = _fitted(history, recipe, (), progress)
+    return forecast_reply.replies(group, set(group.rows), ForecastRequest(), now.date())
 
 
 def _fitted(

@@ -16,7 +16,8 @@ from app.forecasting.scores import summarise, weighted_interval_score
 from app.services import history
 from app.services.context import Context
 from app.services.forecast_points import distribution_points
-from app.services.group_forecasts import ForecastRequest, GroupForecasts, NoForecast
+from app.services.forecast_request import ForecastRequest
+from app.services.group_forecasts import GroupForecasts, NoForecast
 from app.storage import archive, groups
 from app.storage import series as series_store
 from app.storage.records import Record
@@ -32,13 +33,13 @@ def archive_forecasts(
     panel, rows = forecasts.panel, []
     if not panel.length or (model and panel.calendar.period_of(model.data_through) > panel.origin):
         return  # after an undo, the model has seen the periods that it now forecasts
-    for key, series_id in zip(forecasts.history.keys, panel.ids, strict=True):
+    for row in forecasts.rows_by_origin:
         with suppress(NoForecast):
-            own = forecasts.outlook(series_id, ForecastRequest())
+            own = forecasts.outlook(panel.series[row].id, ForecastRequest())
             quantiles = own.outlook.quantiles[own.row, : own.steps.stop]
             rows.append(
                 {
-                    "series": key,
+                    "series": forecasts.history.keys[row],
                     "origin": own.outlook.panel.origin,
                     "model_id": own.source.label["id"] or "",
                     "model_version": own.source.label["version"],
@@ -100,8 +101,8 @@ def performance(context: Context, series_id: str) -> dict[str, Any]:
     }
 
 
-def notices(connection: Connection, past: history.History) -> dict[str, Notice]:
-    """By series, a warning where recent forecasts have done clearly worse than `naive`."""
+def notices(connection: Connection, past: history.History) -> dict[int, Notice]:
+    """By row, a warning where recent forecasts have done clearly worse than `naive`."""
     panel, found = past.panel, {}
     first = panel.origin - _RECENT_ORIGINS[panel.calendar.frequency]
     recent = [own for own in archive.load(connection, past.keys, first) if own.origin < panel.origin]
@@ -116,7 +117,7 @@ def notices(connection: Connection, past: history.History) -> dict[str, Notice]:
             weighted_interval_score(observed[scored], own[scored]).sum() for own in (quantiles, naive)
         )
         if (origins := (steps[scored] == 1).sum()) >= _FEWEST_ORIGINS and ours > _CLEARLY_WORSE * theirs > 0:
-            found[panel.series[rows[key]].id] = Notice(
+            found[rows[key]] = Notice(
                 "worse_than_naive",
                 f"The last {origins} forecasts scored {ours / theirs - 1:.0%} worse than repeating the "
                 "latest count. Treat this one with care, and compare other forecasters with POST /backtests.",

@@ -121,7 +121,7 @@ def _record(asked: Recipe, model: Model, backtest: Backtest, panel: Panel) -> di
         "scores": _scores(backtest, panel),
         "details": {
             "choices": forecaster.choices,
-            "readings": sorted(model.alerts.readings | forecaster.readings),
+            "readings": sorted(model.readings),
             "alert_skill": model.alerts.skill,
             "failures": model.fitted.failures,
             "backtest_failures": backtest.failures[:100],

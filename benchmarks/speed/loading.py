@@ -61,21 +61,41 @@ def latencies(api, series, until):
     return np.array(taken)
 
 
+def upload(path, series, api):
+    """A simulated file with 500 rows for each of so many series, and the options to post it with."""
+    counts, readings = counties("county", series, 500)
+    if path == "/observations":
+        return counts, {"create": True, "group": "all"}
+    if path == "/readings":
+        return readings[["location", "date", "pm25"]], {}
+    random, rows = np.random.default_rng(0), len(counts)
+    people = {"sex": random.choice(["F", "M"], rows), "age": random.integers(0, 90, rows)}
+    cases = counts[["date"]].assign(
+        id=np.arange(rows), district=random.choice(list("ABCDEFGHIJ"), rows), **people
+    )
+    return cases, {"series": api.new_series(), "by_district": True}
+
+
 def run(database, peers):
-    times = {}
-    for series in (200, 2000):
-        with deployed(database) as deployment:
-            api, file = deployment.serve("--no-worker"), file_of("county", series)
-            post(api, "/observations", [file_of("first", 200)], create=True, group="first")
-            with peak_memory(deployment) as peaks:
-                times[series] = seconds(lambda: post(api, "/observations", [file], create=True, group="all"))  # noqa: B023
-            bare = seconds(lambda: bare_load(deployment.database_url, file))  # noqa: B023
-            print(
-                f"  {series * 500:,} rows: {times[series]:.2f} s, {times[series] / bare:.1f} times "
-                f"pandas and the driver ({bare:.2f} s); largest process {peaks['largest']:.0f} MB"
-            )
-    print(f"  Ten times the rows take {times[2000] / times[200]:.1f} times as long", flush=True)
+    for path in ("/observations", "/readings", "/cases"):
+        small, large = (_timed(database, path, series) for series in (200, 2000))
+        print(f"    ten times the rows take {large / small:.1f} times as long", flush=True)
     _serve_meanwhile(database)
+
+
+def _timed(database, path, series):
+    with deployed(database) as deployment:
+        api = deployment.serve("--no-worker")
+        post(api, "/observations", [file_of("first", 200)], create=True, group="first")  # all is imported
+        table, options = upload(path, series, api)
+        files = as_csv(table, rows=1_000_000)
+        with peak_memory(deployment) as peaks:
+            taken = seconds(lambda: post(api, path, files, **options))
+        print(f"  {path}, {len(table):,} rows: {taken:.2f} s; largest process {peaks['largest']:.0f} MB")
+        if path == "/observations":
+            bare = seconds(lambda: bare_load(deployment.database_url, files[0]))
+            print(f"    pandas and the driver: {bare:.2f} s; ours is {taken / bare:.1f} times that")
+        return taken
 
 
 def _serve_meanwhile(database):

@@ -23,7 +23,7 @@ from app.intake.json_rows import observation_table, reading_table
 from app.services import exports, forecasts, inline_forecasts
 from app.services.aggregation import Longer
 from app.services.context import Context
-from app.services.group_forecasts import ForecastRequest, interval_levels
+from app.services.forecast_request import ForecastRequest, interval_levels
 from app.services.supplied_readings import supplied_readings
 
 router = guarded_router("Forecasts")

@@ -10,8 +10,7 @@ FORECAST_ALONE: Floats = np.array([0.0, 0.0, 1.0])
 
 # The forecast alone sees readings after the origin, so it keeps half the say: a what-if has to show.
 _CANDIDATES = np.array([(svm, both - svm, 20 - both) for both in range(11) for svm in range(both + 1)]) / 20
-_MODEST = np.array([0.05, 0.05, 0.9])
-_CONVINCING = 3  # a gain of this many standard errors is half believed
+_CONVINCING = 3  # a smaller gain, in standard errors, is taken for luck; this one is half believed
 _MOST_POINTS = 20_000
 
 
@@ -33,7 +32,7 @@ def best_weights(chances: Floats, high: Flags, origins: Ints) -> Floats:
     gains = np.bincount(origin, errors[0] - errors[best])  # points of one origin err together
     signal, noise = gains.mean() ** 2, gains.var(ddof=1) / len(gains)
     trust = signal / (signal + _CONVINCING**2 * noise)
-    return trust * _CANDIDATES[best] + (1 - trust) * _MODEST
+    return FORECAST_ALONE + trust * (_CANDIDATES[best] - FORECAST_ALONE) if trust >= 0.5 else FORECAST_ALONE
 
 
 def served(chances: Floats, thresholds: Floats, weights: Floats) -> Floats:
