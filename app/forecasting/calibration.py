@@ -53,6 +53,7 @@ class Calibration:
         standard = errors / self._size(forecasts)
         overall = _shrunk_shape(standard, weights, _PRIOR_SHAPE, _PRIOR_ERRORS * self._longest_step)
         overall *= np.sqrt(1 + 4 / independent)  # the size is itself an estimate
+        overall *= 1 + 0.25 * 200 / (200 + independent)  # and a short past shows little of what can happen
         nearness = (1 - np.abs(forecasts.predicted.clip(0, _KNOTS[-1]) - _KNOTS[:, None])).clip(0)
         doubt = _KNOT_PRIOR_ERRORS * self._longest_step
         self._shapes = np.array(

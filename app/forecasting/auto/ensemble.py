@@ -30,6 +30,11 @@ class Smoothing:
         return examples.smoothed
 
 
+class NoChange(Smoothing):
+    def predict(self, examples: Examples) -> Floats:
+        return np.zeros(len(examples))
+
+
 class Ensemble:
     def fit(self, examples: Examples, folds: Ints, years: float, related: Examples | None) -> Floats:
         """Returns each member's out-of-fold forecasts: examples x members."""
@@ -37,14 +42,13 @@ class Ensemble:
         # A few years cannot tell a season from an accident, even out of fold. Until there are more, the
         # members that do not lean on them start with more weight.
         youth = min((3 / years) ** 2, 4)
-        own: dict[str, tuple[Member, float]] = {
-            "seasonal_ridge": (self.seasonal_ridge, 1),
-            "trend_ridge": (Ridge(seasonal_years=None), min(youth, 2)),
-        }
+        own: dict[str, tuple[Member, float]] = {"seasonal_ridge": (self.seasonal_ridge, 1)}
         if len(examples) >= _FEWEST_FOR_TREES:
             own["trees"] = SeasonalTrees(), 1
         else:
-            own["smoothing"] = Smoothing(), 1
+            own |= {"smoothing": (Smoothing(), 1), "no_change": (NoChange(), youth / 2)}
+        if related is None and youth > 0.25:
+            own["trend_ridge"] = Ridge(seasonal_years=None), min(youth, 1)
         if len(examples) >= _FEWEST_FOR_NETWORK and youth < 1:
             own["network"] = Network(), 0.8
         self._members = dict(own)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from app.domain.arrays import Floats, Ints
-from app.domain.errors import NotEnoughData
 from app.domain.quantiles import LEVELS, MEDIAN, NORMAL_SCORES
 from app.forecasting.auto.ensemble import Ensemble
 from app.forecasting.auto.examples import Examples, next_tasks, past_tasks, tabulate
@@ -44,11 +43,8 @@ class Auto(Forecaster):
         self._horizon, self._scale = horizon, LogScale.of(panel)
         logs = self._scale.to_logs(panel.cases)
         tasks = past_tasks(logs, horizon, _MOST_EXAMPLES)
-        if len(np.unique(tasks.column)) < _FOLDS:
-            raise NotEnoughData(
-                f"The reported periods are too far apart for a horizon of {horizon}. "
-                "Post the periods between them, with 0 where there were no cases."
-            )
+        if len(np.unique(tasks.column)) < 2 * _FOLDS:  # reports are further apart than the horizon
+            tasks = past_tasks(logs, panel.length, _MOST_EXAMPLES)
         examples, self._names = tabulate(History(panel, logs, 0), tasks)
         year = max(panel.calendar.year, 4)
         weight = 0.5 ** ((tasks.column.max() - tasks.column) / year / _EXAMPLE_HALF_LIFE)

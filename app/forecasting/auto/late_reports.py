@@ -10,7 +10,10 @@ from app.forecasting.scale import LogScale
 
 _UNSETTLED_PERIODS = {"daily": 21, "weekly": 6, "monthly": 4, "yearly": 2}
 _REMEMBERED_PERIODS = {"daily": 120, "weekly": 52, "monthly": 36, "yearly": 12}
-_ODD_REVISION = 0.4  # on logs, from the median one: further than this is a correction, not a delay
+# On logs, from the median revision. An odd one is capped, and a mended typo says nothing of delays.
+_ODD_REVISION = 0.4
+_MENDED_TYPO = 1.5
+_FEWEST_FOR_MEDIAN = 5
 _GROUP_PRIOR = 4  # the group's figure is worth this many of a series' own revisions
 
 
@@ -64,8 +67,9 @@ def _arrived_in_time(reports: Reports, length: int) -> Reports:
 
 
 def _by_series(grown: Floats, reports: Reports, series: int) -> tuple[Floats, Floats]:
-    middle = np.median(grown)
-    grown = grown.clip(middle - _ODD_REVISION, middle + _ODD_REVISION)
+    middle = np.median(grown) if len(grown) >= _FEWEST_FOR_MEDIAN else 0
+    odd = (grown - middle).clip(-_ODD_REVISION, _ODD_REVISION)
+    grown = middle + odd * (np.abs(grown - middle) < _MENDED_TYPO)
     evidence = np.bincount(reports.row, minlength=series)
     periods = len(np.unique(reports.column))
 

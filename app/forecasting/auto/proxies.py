@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.domain.arrays import Flags, Floats, Ints
+from app.domain.arrays import Flags, Floats
 from app.forecasting.auto.examples import Examples
 from app.forecasting.auto.history import Tasks
 from app.forecasting.auto.mistakes import Mistakes
-from app.forecasting.auto.ridge import band_starts, robust_ridge
+from app.forecasting.auto.ridge import band_of, band_starts, robust_ridge
 from app.forecasting.panel import Panel, Reading
 from app.forecasting.windows import known_mean, lagged, ratio, rolling_mean
 
@@ -41,7 +41,7 @@ class ProxyIndex:
         """Returns what the index explains of the ensemble's errors, out of fold."""
         inputs, presence = self._inputs(panel, mistakes.tasks, examples)
         self._band_starts = band_starts(examples.step)
-        bands, penalty = self._bands(examples), _PENALTY * (inputs**2).mean(axis=0) + 1e-6
+        bands, penalty = band_of(examples.step, self._band_starts), _PENALTY * (inputs**2).mean(axis=0) + 1e-6
         ensemble = examples.change - mistakes.errors
 
         def explain(used: Flags) -> Floats:
@@ -62,7 +62,7 @@ class ProxyIndex:
     def effect(self, panel: Panel, tasks: Tasks, examples: Examples, ensemble: Floats) -> Floats:
         """From the ensemble's change toward the index's own forecast, as far as the index has values."""
         inputs, presence = self._inputs(panel, tasks, examples)
-        own = (inputs * self._coefficients[self._bands(examples)]).sum(axis=1)
+        own = (inputs * self._coefficients[band_of(examples.step, self._band_starts)]).sum(axis=1)
         return self._trust * presence * (own - ensemble)
 
     def _inputs(self, panel: Panel, tasks: Tasks, examples: Examples) -> tuple[Floats, Floats]:
@@ -96,9 +96,6 @@ class ProxyIndex:
                 total += proxy.share * np.nan_to_num(logs - proxy.centre) / proxy.spread
                 present += proxy.share * np.isfinite(logs - proxy.centre)
         return ratio(total, present), present
-
-    def _bands(self, examples: Examples) -> Ints:
-        return (np.searchsorted(self._band_starts, examples.step, side="right") - 1).clip(0)
 
 
 def find_proxies(panel: Panel, names: list[str], logs: Floats, horizon: int) -> ProxyIndex | None:

@@ -33,7 +33,7 @@ class Ridge:
         if self._seasonal_years is not None:
             per_example[-examples.season.shape[1] :] = _SEASON_PENALTY / self._seasonal_years**2
         self._band_starts = band_starts(examples.step)
-        bands = self._bands(examples)
+        bands = band_of(examples.step, self._band_starts)
         self.coefficients = np.zeros((len(self._band_starts), inputs.shape[1]))
         self._own: dict[tuple[int, int], Floats] = {}
         for band, group in enumerate(self.coefficients):
@@ -50,7 +50,7 @@ class Ridge:
         return self
 
     def predict(self, examples: Examples) -> Floats:
-        keys = zip(self._bands(examples).tolist(), examples.series.tolist(), strict=True)
+        keys = zip(band_of(examples.step, self._band_starts).tolist(), examples.series.tolist(), strict=True)
         coefficients = np.array([self._own.get(key, self.coefficients[key[0]]) for key in keys])
         return (self.inputs(examples) * coefficients).sum(axis=1)
 
@@ -59,15 +59,16 @@ class Ridge:
         seasonal = [] if self._seasonal_years is None else [examples.holidays, examples.season]
         return np.column_stack([np.ones(len(examples)), examples.movement, *seasonal])
 
-    def _bands(self, examples: Examples) -> Ints:
-        return (np.searchsorted(self._band_starts, examples.step, side="right") - 1).clip(0)
-
 
 def band_starts(steps: Ints) -> Ints:
     """Near steps differ most, so bands widen with distance."""
     seen = np.unique(steps)
     ranks = np.geomspace(1, len(seen) + 1, _MOST_BANDS, endpoint=False).round().astype(int)
     return seen[np.unique(ranks.clip(1, len(seen))) - 1]
+
+
+def band_of(steps: Ints, starts: Ints) -> Ints:
+    return (np.searchsorted(starts, steps, side="right") - 1).clip(0)
 
 
 def robust_ridge(inputs: Floats, outcome: Floats, weights: Floats, penalty: Floats) -> Floats:

@@ -33,9 +33,10 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
     # A trend fades, and sooner where little of it has been seen.
     damping = 0.5 ** (1 / np.minimum(history.reports[tasks.row, tasks.column], history.half_lives[4]).clip(1))
     trend_steps = damping * (1 - damping**tasks.step) / (1 - damping)
-    forecasts, errors, seasonal = [], [], []
+    forecasts, errors, seasonal, seasonal_moves = [], [], [], []
+    seasonal_move = seasons.effect_at_target - seasons.effects[tasks.row, tasks.column]
 
-    def track(values: Floats, level: Floats, slope: Floats | None, season: Floats) -> None:
+    def track(values: Floats, level: Floats, slope: Floats | None, share: float) -> None:
         near, far = (
             exponential_mean(
                 np.abs(values - lagged(level if slope is None else level + step * slope, step)),
@@ -47,19 +48,22 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
         far = np.where(np.isfinite(far), far, 2 * near)
         errors.append(near + farness * (far - near) + 1e-3)
         trend = 0 if slope is None else slope[at] * trend_steps
+        seasonal_moves.append(share * seasonal_move)
+        season = share * seasons.effect_at_target
         forecasts.append(level[at] + trend + season - history.level[tasks.row, tasks.column])
 
     for share in _SEASON_SHARES:
         values = history.adjusted[:, start:] - share * seasons.effects[:, start:]
         for half_life in history.half_lives if history.daily else (0.25, *history.half_lives[:4]):
-            track(values, exponential_mean(values, half_life), None, share * seasons.effect_at_target)
+            track(values, exponential_mean(values, half_life), None, share)
             if share == 1:
                 seasonal.append(forecasts[-1])
         if share != 0.5:
             slope = np.nan_to_num(exponential_mean(values - lagged(values, 1), history.half_lives[4]))
-            track(
-                values, exponential_mean(values, 0.7) + 0.6 * slope, slope, share * seasons.effect_at_target
-            )
-    least = np.min(errors, axis=0)
-    weights = (least / errors) ** _SHARPNESS
-    return Smoothed(np.average(forecasts, axis=0, weights=weights), seasonal, least)
+            track(values, exponential_mean(values, 0.7) + 0.6 * slope, slope, share)
+    # Past errors cannot show that last year's spike will not recur, so a large move is doubted while the
+    # history is young.
+    years = (history.reports[tasks.row, tasks.column] / history.panel.calendar.year).clip(1)
+    doubted = errors + 0.1 * np.abs(seasonal_moves) / years**2
+    weights = (doubted.min(axis=0) / doubted) ** _SHARPNESS
+    return Smoothed(np.average(forecasts, axis=0, weights=weights), seasonal, np.min(errors, axis=0))

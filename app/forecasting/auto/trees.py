@@ -52,8 +52,8 @@ def _boosted(inputs: Floats, outcome: Floats, weights: Floats) -> HistGradientBo
     kept = np.random.default_rng(SEED).random(len(weights)) < weights * max(1.5, 8000 / len(weights))
     limit = 3 * np.abs(outcome).mean()
     return HistGradientBoostingRegressor(
-        learning_rate=0.07,
-        max_iter=80,
+        learning_rate=0.06,
+        max_iter=120,
         max_leaf_nodes=int(np.clip(len(outcome) // 1000, 6, 24)),
         min_samples_leaf=int(np.clip(len(outcome) // 50, 40, 150)),
         max_features=0.25,

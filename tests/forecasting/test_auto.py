@@ -1,0 +1,142 @@
+"""The default forecaster, on simulated data."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.domain.quantiles import MEDIAN, interval
+from app.domain.recipes import MAX_HORIZONS, Recipe
+from app.forecasting.auto.examples import tabulate
+from app.forecasting.auto.history import History, Tasks
+from app.forecasting.backtest import run_backtest
+from app.forecasting.fitting import fit
+from app.forecasting.scores import summarise
+from tests.simulated import panel_of, seasonal_cases
+
+
+def forecast(panel, horizon):
+    return fit(Recipe("auto", horizon), panel).predict(panel)
+
+
+def scores(name, panel, horizon, origins, related=()):
+    folds = [list(range(panel.origin - horizon - origins, panel.origin - horizon, 2))]
+    backtest = run_backtest(Recipe(name, horizon), panel, folds, related)
+    return summarise(backtest.observed, backtest.quantiles)
+
+
+@pytest.mark.parametrize("frequency", MAX_HORIZONS)
+def test_twelve_points_answer_the_longest_horizon_with_wide_intervals(frequency):
+    quantiles = forecast(panel_of(seasonal_cases(12), frequency), MAX_HORIZONS[frequency])[0]
+    lower, upper = interval(quantiles, 95)
+    assert np.isfinite(quantiles).all()
+    assert upper[0] > 1.3 * lower[0]
+    assert upper[-1] > 3 * lower[-1]
+    assert (quantiles[:, MEDIAN] < 2000).all()
+
+
+@pytest.mark.parametrize("growth", [1.15, 0.87])
+def test_a_short_clear_trend_is_followed(growth):
+    cases = (1000 * growth ** np.arange(17)).round()
+    np.testing.assert_allclose(forecast(panel_of(cases[:14]), 3)[0, :, MEDIAN], cases[14:], rtol=0.15)
+
+
+def test_a_short_clear_season_is_followed():
+    cases = seasonal_cases(48, year=12, level=500)[0]
+    np.testing.assert_allclose(
+        forecast(panel_of(cases[:36], "monthly"), 12)[0, :, MEDIAN], cases[36:], rtol=0.4
+    )
+
+
+def test_weekdays_keep_their_pattern():
+    cases = np.random.default_rng(0).poisson(np.tile([200, 150, 150, 150, 150, 60, 40], 10))
+    medians = forecast(panel_of(cases, "daily"), 7)[0, :, MEDIAN]
+    np.testing.assert_allclose(medians, [200, 150, 150, 150, 150, 60, 40], rtol=0.2)
+
+
+def test_it_beats_naive_with_honest_intervals():
+    panel = panel_of(seasonal_cases(260, series=4))
+    auto, naive = scores("auto", panel, 4, 52), scores("naive", panel, 4, 52)
+    assert auto["log_wis"] < 0.7 * naive["log_wis"]
+    assert 0.9 < auto["coverage_95"] < 0.995
+    assert 0.4 < auto["coverage_50"] < 0.65
+
+
+def test_related_history_teaches_a_season_that_the_group_has_not_seen():
+    cases = seasonal_cases(280, series=6)
+    own, related = panel_of(cases[:1, -56:]), panel_of(10 * cases[1:])
+    assert scores("auto", own, 4, 30, [related])["log_wis"] < 0.8 * scores("auto", own, 4, 30)["log_wis"]
+
+
+@pytest.mark.parametrize("frequency", ["daily", "weekly", "monthly", "yearly"])
+def test_features_are_blind_to_later_periods(frequency):
+    length = {"daily": 900, "weekly": 170}.get(frequency, 60)
+    panel = panel_of(seasonal_cases(length, series=2), frequency, country="US")
+    logs, origin = np.log1p(panel.cases), length - 15
+    logs[0, 20:23] = np.nan
+    tasks = Tasks(np.repeat([0, 1], 14), np.full(28, origin), np.tile(np.arange(1, 15), 2))
+    whole, _ = tabulate(History(panel, logs, 0), tasks)
+    cut, _ = tabulate(History(panel.until(panel.first_period + origin), logs[:, : origin + 1], 14), tasks)
+    for name in vars(whole).keys() - {"change"}:
+        np.testing.assert_allclose(getattr(cut, name), getattr(whole, name), atol=1e-9, err_msg=name)
+
+
+def test_a_ragged_group_with_zeros_and_two_countries():
+    cases = seasonal_cases(150, series=4)
+    cases[0, :120], cases[1, -6:], cases[2], cases[3, 40:60] = np.nan, np.nan, 0, np.nan
+    panel = panel_of(cases)
+    countries = zip(panel.series, ["US", "SG", None, "US"], strict=True)
+    panel = replace(panel, series=tuple(replace(series, country=country) for series, country in countries))
+    quantiles = forecast(panel, 4)
+    lower, upper = interval(quantiles[:, 0], 95)
+    assert np.isfinite(quantiles).all()
+    assert (quantiles[2, :, MEDIAN] == 0).all()
+    assert upper[1] / lower[1] > upper[3] / lower[3]  # six weeks staler
+
+
+def test_a_rate_is_forecast_alike_in_any_unit():
+    cases = seasonal_cases(60)
+    small, large = (forecast(panel_of(cases * unit, measure="rate"), 2) / unit for unit in (1e-6, 1e3))
+    np.testing.assert_allclose(small, large, rtol=1e-4)
+
+
+def test_a_gap_is_not_a_zero():
+    cases = np.full((2, 60), 100.0)
+    cases[:, 57] = np.nan, 0
+    gap, zero = (forecast(panel_of(own), 4)[0] for own in cases)
+    assert (gap[:, MEDIAN] == 100).all()
+    assert np.ptp(zero[0]) > np.ptp(gap[0])
+
+
+@pytest.mark.parametrize(
+    ("cases", "median"),
+    [([7] * 20, 7), ([0] * 50 + [20] + [0] * 49, 0), ([90, 70, 60, 41, 30, 22, 15, 9, 5, 2, 1, 0, 0], 0)],
+)
+def test_degenerate_series(cases, median):
+    quantiles = forecast(panel_of(cases), 8)[0]
+    assert (quantiles[:, MEDIAN] == median).all()
+    assert (quantiles[:, -1] < 1000).all()
+
+
+def test_reports_may_be_further_apart_than_the_horizon():
+    quantiles = forecast(panel_of([50, *[np.nan] * 6] * 11 + [50], "daily"), 3)
+    assert (quantiles[..., MEDIAN] == 50).all()
+
+
+def test_a_long_daily_model_is_small_and_needs_only_a_tail_of_history():
+    panel = panel_of(seasonal_cases(14 * 365, year=365.25), "daily")
+    fitted = fit(Recipe("auto", 2), panel)
+    tail = replace(panel, first_period=panel.first_period + 730, cases=panel.cases[:, 730:])
+    np.testing.assert_allclose(fitted.predict(tail), fitted.predict(panel), rtol=0.02)
+    assert len(pickle.dumps(fitted)) < 1_000_000
+
+
+def test_members_add_up_to_the_forecast():
+    panel = panel_of(seasonal_cases(120, series=2))
+    fitted = fit(Recipe("auto", 3), panel)
+    members = fitted.forecaster.members(panel).values()
+    assert sum(weight for weight, _ in members) == pytest.approx(1)
+    blend = sum(weight * medians for weight, medians in members)
+    np.testing.assert_allclose(blend, fitted.predict(panel)[..., MEDIAN], rtol=0.05)
+    assert fitted.forecaster.diagnostics(panel)["coefficients"]["smoothed"] > 0
