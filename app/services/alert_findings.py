@@ -168,10 +168,7 @@ class _SeriesView:
     def _warnings(self) -> list[dict[str, str]]:
         if self.own is None:
             return [asdict(notice) for notice in case_notices(self.panel, self.row, self.today)]
-        notices = [
-            *forecast_reply.notices(self.stored.forecasts, self.own, self.today),
-        ]
-        return [asdict(notice) for notice in notices if notice]
+        return [asdict(own) for own in forecast_reply.notices(self.stored.forecasts, self.own, self.today)]
 
 
 def _figure(value: float) -> str:
