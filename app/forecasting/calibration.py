@@ -17,6 +17,7 @@ _PRIOR_SHAPE = stdtrit(4, LEVELS)
 _PRIOR_ERRORS = 20
 _SERIES_PRIOR_ERRORS = 15
 _KNOT_PRIOR_ERRORS = 100
+_BIAS_PRIOR_ERRORS = 1000  # a few errors lean one way by chance, which should not move the median
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Calibration:
         self._shapes = np.array(
             [_shrunk_shape(standard, weights * near, overall, doubt) for near in nearness]
         )
+        self._bias_trust = independent / (independent + _BIAS_PRIOR_ERRORS)
         return self
 
     def quantiles(self, forecasts: PointForecasts) -> Floats:
@@ -70,7 +72,7 @@ class Calibration:
         least = 0.5 * np.sqrt(cases + 0.1) / (1 + cases) * np.abs(NORMAL_SCORES)
         middle = offsets[:, NORMAL_SCORES == 0]
         distance = np.maximum(np.abs(offsets - middle), least)
-        return forecasts.predicted[:, None] + middle + np.sign(NORMAL_SCORES) * distance
+        return forecasts.predicted[:, None] + self._bias_trust * middle + np.sign(NORMAL_SCORES) * distance
 
     def _size(self, forecasts: PointForecasts) -> Floats:
         inputs = self._standardised(self._inputs(forecasts))

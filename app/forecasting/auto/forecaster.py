@@ -37,7 +37,7 @@ class _Forecasts:
 
 class Auto(Forecaster):
     name = "auto"
-    description = "An ensemble of regressions and boosted trees that learns from the whole group."
+    description = "An ensemble of regressions, boosted trees and a network, fitted on the whole group."
 
     def fit(self, panel: Panel, horizon: int, related: Sequence[Panel]) -> None:
         self._horizon, self._scale = horizon, LogScale.of(panel)

@@ -83,9 +83,8 @@ class ProxyIndex:
             rolling_mean(present, self.lead)[row, end],
             rolling_mean(present, self._widths[1])[row, now],
         )
-        return np.column_stack([moves, examples.smoothed, examples.movement[:, :3]]), np.minimum(
-            ahead, behind
-        )
+        presence = np.nan_to_num(np.minimum(ahead, behind))
+        return np.column_stack([moves, examples.smoothed, examples.movement[:, :3]]), presence
 
     def _index(self, panel: Panel) -> tuple[Floats, Floats]:
         """The index, and the share of it that has values: series x periods."""

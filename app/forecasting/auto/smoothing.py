@@ -36,14 +36,12 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
     forecasts, errors, seasonal, seasonal_moves = [], [], [], []
     seasonal_move = seasons.effect_at_target - seasons.effects[tasks.row, tasks.column]
 
+    def recent_error(values: Floats, level: Floats, slope: Floats | None, step: int) -> Floats:
+        forecast = level if slope is None else level + step * slope
+        return exponential_mean(np.abs(values - lagged(forecast, step)), _MEMORY[frequency])[at]
+
     def track(values: Floats, level: Floats, slope: Floats | None, share: float) -> None:
-        near, far = (
-            exponential_mean(
-                np.abs(values - lagged(level if slope is None else level + step * slope, step)),
-                _MEMORY[frequency],
-            )[at]
-            for step in (1, _FAR_STEP[frequency])
-        )
+        near, far = (recent_error(values, level, slope, step) for step in (1, _FAR_STEP[frequency]))
         near = np.nan_to_num(near, nan=1)
         far = np.where(np.isfinite(far), far, 2 * near)
         errors.append(near + farness * (far - near) + 1e-3)
@@ -60,7 +58,8 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
                 seasonal.append(forecasts[-1])
         if share != 0.5:
             slope = np.nan_to_num(exponential_mean(values - lagged(values, 1), history.half_lives[4]))
-            track(values, exponential_mean(values, 0.7) + 0.6 * slope, slope, share)
+            level = exponential_mean(values, 0.7) + 0.6 * slope  # that mean trails a trend by 0.6 periods
+            track(values, level, slope, share)
     # Past errors cannot show that last year's spike will not recur, so a large move is doubted while the
     # history is young.
     years = (history.reports[tasks.row, tasks.column] / history.panel.calendar.year).clip(1)
