@@ -1,6 +1,5 @@
 """A user's files, as the history that a forecaster is fitted on."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -11,7 +10,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from app.cli import terminal
-from app.cli.options import pairs
+from app.cli.options import for_the_command_line, pairs
 from app.domain.countries import checked_country
 from app.domain.errors import InvalidInput, quoted
 from app.domain.series import Series
@@ -94,10 +93,7 @@ def _options(kind: type[Options], texts: list[str] | None) -> Options:
 
 @contextmanager
 def _naming(file: Path, flag: str) -> Iterator[None]:
-    """Errors are written for the API, so they get the file's name, and the way to give an option here."""
     try:
         yield
     except InvalidInput as error:
-        message = re.sub(r'"(\w+)": "(\w+)"', r"\1=\2", str(error))
-        hint = f" Options are given as {flag} NAME=VALUE." if re.search(r"\w=", message) else ""
-        raise InvalidInput(f"{file.name}: {message}{hint}") from None
+        raise InvalidInput(f"{file.name}: {for_the_command_line(str(error), flag)}") from None

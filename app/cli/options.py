@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,6 +46,12 @@ def pairs(texts: list[str] | None) -> dict[str, list[str]]:
             raise typer.BadParameter(f"write {text!r} as NAME=VALUE.")
         values.setdefault(name, []).append(value)
     return values
+
+
+def for_the_command_line(message: str, flag: str = "--read") -> str:
+    """Errors are written for the API, so they get the way to give an option here."""
+    message = re.sub(r'"(\w+)": "(\w+)"', r"\1=\2", message)
+    return f"{message} Options are given as {flag} NAME=VALUE." if re.search(r"\w=", message) else message
 
 
 def forecaster_options(texts: list[str] | None) -> dict[str, Any]:

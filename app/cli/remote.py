@@ -29,8 +29,13 @@ def push(
         Literal["observations", "readings", "cases"], typer.Option(help="Counts, readings, or a row a case.")
     ] = "observations",
     series: Annotated[str | None, typer.Option(help="The series that the whole file belongs to.")] = None,
-    location: Annotated[str | None, typer.Option(help="The location of the file's readings.")] = None,
+    location: Annotated[
+        str | None, typer.Option(help="The location of the file's readings, or of --series.")
+    ] = None,
     create: Annotated[bool, typer.Option("--create", help="Create series that do not exist.")] = False,
+    frequency: Annotated[
+        str, typer.Option(help="Of a series that is created for a list of cases.")
+    ] = "weekly",
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how it is read, and store nothing.")
     ] = False,
@@ -41,10 +46,17 @@ def push(
     """Post a file to a running service."""
     from app.cli import terminal
 
-    given = {"series": series, "location": location, "create": create, "dry_run": dry_run}
-    with _client(url) as client, terminal.progress("Posting"):
+    if location and kind != "readings" and not series:
+        raise typer.BadParameter("give --series too.", param_hint="--location")
+    given: dict[str, object] = {"series": series, "dry_run": dry_run}
+    given |= {"location": location} if kind == "readings" else {"create": create and kind != "cases"}
+    with _client(url, reads_file=True) as client, terminal.progress("Posting"):
         query = options.pairs(read) | {name: value for name, value in given.items() if value}
+        if kind == "cases" and create and series and not dry_run:
+            _create_if_new(client, series, frequency)
         posted = client.post_file(kind, file, **query)
+        if location and kind != "readings" and series and not dry_run:
+            client.put_series(series, location=location)
     if as_json:
         return terminal.print_json(posted.reply)
     terminal.print_account(file, posted.reply["file"])
@@ -83,8 +95,14 @@ def train(
     )
 
 
+def _create_if_new(client: "Client", series: str, frequency: str) -> None:
+    """A list of cases does not show into which periods it should be counted."""
+    if series not in list(client.series().get("id", [])):
+        client.put_series(series, frequency=frequency)
+
+
 @contextmanager
-def _client(url: str | None) -> Iterator["Client"]:
+def _client(url: str | None, reads_file: bool = False) -> Iterator["Client"]:
     from app.cli import terminal
     from casecast import Client, ServiceError
 
@@ -95,5 +113,7 @@ def _client(url: str | None) -> Iterator["Client"]:
         if error.status is None or error.status >= 429:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(3) from None  # trying again later may help
-        raise CasecastError(str(error)) from None
+        raise CasecastError(
+            options.for_the_command_line(str(error)) if error.status == 422 and reads_file else str(error)
+        ) from None
     terminal.warn(str(own.message) for own in caught)

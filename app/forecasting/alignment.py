@@ -13,6 +13,7 @@ from app.domain.arrays import Flags, Floats, Ints
 from app.domain.periods import FREQUENCIES, Calendar
 from app.domain.recipes import MAX_HORIZONS
 from app.domain.series import Series
+from app.domain.suspicion import implausible_readings
 from app.forecasting.panel import Panel, Reading
 from app.forecasting.spreading import spread
 from app.forecasting.windows import ratio
@@ -26,6 +27,7 @@ class Grid:
     values: Floats  # series x periods
     ready: Ints  # for each column, the period in which its value was complete
     measured_through: Floats  # each series' newest period that measured values cover whole; NaN if none
+    left_out: Floats  # each series' newest period with an implausible value; NaN if none
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ class _Values:
     first_day: Ints
     last_day: Ints
     value: Floats
+    measured: Flags
 
     def where(self, keep: Flags | Ints) -> "_Values":
-        return _Values(self.place[keep], self.first_day[keep], self.last_day[keep], self.value[keep])
+        return _Values(*(column[keep] for column in vars(self).values()))
 
 
 def align_readings(panel: Panel, readings: pd.DataFrame) -> dict[str, Reading]:
@@ -57,13 +60,15 @@ def grid_readings(series: Sequence[Series], readings: pd.DataFrame, span: range)
     place = _positions(readings["location"], places)
     fineness = _positions(readings["frequency"], FREQUENCIES)
     variable, names = pd.factorize(readings["variable"], sort=True)
-    values = _Values(place, *(readings[name].to_numpy() for name in ("first_day", "last_day", "value")))
-    measured, grids = readings["measured"].to_numpy(bool), {}
+    values = _Values(
+        place, *(readings[name].to_numpy() for name in ("first_day", "last_day", "value", "measured"))
+    )
+    grids = {}
     for code, name in enumerate(names):
         own = np.flatnonzero((variable == code) & (place >= 0))
-        if len(own) and (
-            grid := _grid(values.where(own), fineness[own], measured[own], rows, calendar, span)
-        ):
+        implausible = np.zeros(len(own), bool)
+        implausible[implausible_readings(name, values.value[own])] = True
+        if len(own) and (grid := _grid(values.where(own), fineness[own], implausible, rows, calendar, span)):
             grids[str(name)] = grid
     return dict(sorted(grids.items()))
 
@@ -95,7 +100,7 @@ def _positions(column: pd.Series, among: Sequence[str]) -> Ints:
 
 
 def _grid(
-    values: _Values, fineness: Ints, measured: Flags, rows: Ints, calendar: Calendar, span: range
+    values: _Values, fineness: Ints, implausible: Flags, rows: Ints, calendar: Calendar, span: range
 ) -> Grid | None:
     """`rows` are the series' places."""
     first = max(span.start, int(calendar.periods(values.first_day.min())))
@@ -103,8 +108,11 @@ def _grid(
     if width <= 0:
         return None
     places = int(rows.max()) + 1
-    cells, ready = np.full(places * width, np.nan), first + np.arange(width)
-    for level in np.unique(fineness)[::-1]:  # the finest is written last, and wins
+    left_out = _newest(values.where(implausible), places, calendar.periods(values.last_day[implausible]))
+    values, fineness = values.where(~implausible), fineness[~implausible]
+    cells, merits, ready = np.full(places * width, np.nan), np.zeros(places * width), first + np.arange(width)
+    lengths = np.tile(calendar.last_days(ready) - calendar.first_days(ready) + 1, places)
+    for level in np.unique(fineness)[::-1]:
         own = values.where(fineness == level)
         if level > FREQUENCIES.index(calendar.frequency):
             periods, own = _spread_by_place(own, calendar)
@@ -112,13 +120,24 @@ def _grid(
             periods = calendar.periods((own.first_day + own.last_day) // 2)
         inside = (periods >= first) & (periods < first + width)
         own, column = own.where(inside), periods[inside] - first
-        cell = own.place * width + column
-        sums, counts = (np.bincount(cell, each, len(cells)).astype(float) for each in (own.value, None))
-        cells = np.where(counts > 0, ratio(sums, counts), cells)
+        counts, sums, days, measured = (
+            np.bincount(own.place * width + column, each, len(cells)).astype(float)
+            for each in (None, own.value, own.last_day - own.first_day + 1, own.measured)
+        )
+        # Covering most of the period counts first, then being measured, then being finer.
+        merit = (counts > 0) * (1 + 2 * (2 * days > lengths) + (measured > 0))
+        cells = np.where((merit > 0) & (merit >= merits), ratio(sums, counts), cells)
+        merits = np.maximum(merits, merit)
         np.maximum.at(ready, column, calendar.periods(own.last_day))
-    through = np.full(places, np.nan)
-    np.fmax.at(through, values.place[measured], calendar.periods(values.last_day[measured] + 1) - 1.0)
-    return Grid(first, cells.reshape(places, width)[rows], ready, through[rows])
+    real = values.where(values.measured)
+    through = _newest(real, places, calendar.periods(real.last_day + 1) - 1)
+    return Grid(first, cells.reshape(places, width)[rows], ready, through[rows], left_out[rows])
+
+
+def _newest(values: _Values, places: int, periods: Ints) -> Floats:
+    newest = np.full(places, np.nan)
+    np.fmax.at(newest, values.place, periods.astype(float))
+    return newest
 
 
 def _spread_by_place(values: _Values, calendar: Calendar) -> tuple[Ints, _Values]:

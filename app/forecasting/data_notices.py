@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from app.domain.arrays import Ints
+from app.domain.arrays import Floats, Ints
 from app.domain.errors import Notice
 from app.domain.periods import Calendar
 from app.domain.suspicion import NEIGHBOURS, jump_notices
@@ -39,7 +39,7 @@ def case_notices(panel: Panel, row: int, today: date) -> Iterator[Notice]:
     if len(gaps := recent[np.isnan(panel.cases[row, recent - panel.first_period])]):
         yield Notice("gap", f"No complete count for {_listed(gaps, calendar)}. Missing is not taken as zero.")
     tail = slice(-_RECENT[frequency] - NEIGHBOURS, None)
-    yield from jump_notices(panel.series[row], periods[tail], panel.cases[row, columns[tail]], recent)
+    yield from jump_notices(panel.series[row], periods[tail], panel.cases[row, columns[tail]], recent)[-3:]
 
 
 def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: int) -> Iterator[Notice]:
@@ -54,6 +54,15 @@ def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: in
                 f"{counted(-offsets[-1], calendar)} before the cases do. Its last value is not carried "
                 "forward. Post the newer readings.",
             )
+        if (
+            name in used
+            and (odd := _far_outside(values, panel.length + max(used[name].start, -3))) is not None
+        ):
+            yield Notice(
+                "unusual_reading",
+                f"{name} of {odd:g} lies far outside all its earlier values, so its effect is a guess. "
+                "Check its unit.",
+            )
         present = set(offsets[offsets > 0].tolist())
         lacking = [step for step in range(1, steps + 1) if step in used.get(name, ()) and step not in present]
         if lacking:
@@ -62,6 +71,15 @@ def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: in
                 f"{name} has no value for {_listed(panel.origin + np.array(lacking), calendar)}. "
                 "Its earlier values and seasonal normal stand in.",
             )
+
+
+def _far_outside(values: Floats, start: int) -> float | None:
+    """A value from the column `start` on that is over half their range beyond those before it."""
+    earlier, later = (own[np.isfinite(own)] for own in np.split(values, [max(start - 1, 0)]))
+    if len(earlier) < 12:
+        return None
+    odd = later[np.abs(later - (earlier.min() + earlier.max()) / 2) > np.ptp(earlier)]
+    return float(odd[0]) if len(odd) else None
 
 
 def counted(periods: int, calendar: Calendar) -> str:

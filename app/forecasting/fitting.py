@@ -12,6 +12,7 @@ from app.domain.quantiles import MEDIAN
 from app.domain.recipes import Recipe
 from app.domain.series import Series
 from app.forecasting import catalog
+from app.forecasting.breaks import hedged
 from app.forecasting.forecaster import Forecaster
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
@@ -22,6 +23,7 @@ class Fitted:
     forecaster: Forecaster
     horizon: int
     series: tuple[Series, ...]  # the rows that the forecaster knows
+    trained_through: dict[str, int]  # by series, the newest period that it learned from
     failures: dict[str, str]  # the group's series that it cannot forecast, and why
 
     @cached_property
@@ -51,6 +53,7 @@ class Fitted:
     def _bridged(self, panel: Panel, steps: int) -> Floats:
         """Past the trained horizon, forecast on from the medians, and widen as a random walk does."""
         quantiles = np.sort(self.forecaster.predict(panel), axis=-1).clip(0)
+        quantiles = hedged(panel, quantiles, keep_median=not self.forecaster.yields_to_breaks)
         if steps <= self.horizon:
             return quantiles[:, :steps]
         scale = LogScale.of(panel)
@@ -80,4 +83,5 @@ def fit(recipe: Recipe, panel: Panel, related: Sequence[Panel] = ()) -> Fitted:
     forecaster.fit(panel.select(usable), recipe.horizon, related)
     if len(forecaster.failures) == len(usable):
         raise InvalidInput(next(iter(forecaster.failures.values())))
-    return Fitted(forecaster, recipe.horizon, usable, failures | forecaster.failures)
+    through = dict(zip(panel.ids, panel.last_observed.tolist(), strict=True))
+    return Fitted(forecaster, recipe.horizon, usable, through, failures | forecaster.failures)

@@ -25,6 +25,8 @@ class Forecaster(ABC):
     name: ClassVar[str]
     description: ClassVar[str]
     options_type: ClassVar[type[Options]] = Options
+    # After a move like none before, any forecast is widened. A named method's median stays its own.
+    yields_to_breaks: ClassVar[bool] = False
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -13,13 +13,12 @@ from app.domain.arrays import Ints
 from app.domain.case_history import NARROW_TYPES, NO_ID, UNKNOWN
 from app.domain.errors import InvalidInput, Notice, TooLarge
 from app.domain.limits import MAX_CASE_LABELS, MAX_CASE_LIST_YEARS
-from app.domain.moments import microseconds, parse_moment
+from app.domain.moments import is_future, microseconds, parse_moment
 from app.domain.names import checked_text
 from app.domain.periods import Calendar, day_date, day_number
 from app.intake import case_fields
 from app.intake.columns import parse_distinct, refuse
 from app.intake.json_rows import Rows
-from app.intake.observations import CLOCK_SKEW
 
 FIELDS = ("id", "date", "reported", "sex", "age", "occupation", "district", "withdrawn")
 _LONG_SILENCE_DAYS = 366
@@ -58,7 +57,7 @@ def check_cases(
         table["date"], table["date"].isna() & ~withdrawn, lambda at: "it is missing. Every case needs one."
     )
     days = _parsed(table["date"], lambda text: _case_days(text, calendar, now), (0, 0))
-    first_day, last_day = _span(table["date"][~withdrawn], days[~withdrawn], span, calendar, now, notices)
+    first_day, last_day = _span(table["date"][~withdrawn], days[~withdrawn], span, calendar, now)
     reports = _parsed(table["reported"], lambda text: _report_time(text, now), (0, 0))
     m_is_mujer = bool(table["sex"].isin(["H", "h"]).any() and not table["sex"].isin(["F", "f"]).any())
     (occupation, occupations), (district, districts) = (
@@ -117,12 +116,12 @@ def _case_days(text: str, calendar: Calendar, now: datetime) -> tuple[int, int]:
 
 def _report_time(text: str, now: datetime) -> tuple[int, int]:
     try:
-        moment, _ = parse_moment(text, now.tzinfo)
+        moment, only_date = parse_moment(text, now.tzinfo)
     except InvalidInput:
         raise InvalidInput("it is not a time. Write 2025-01-15 or 2025-01-15T09:30:00Z.") from None
-    if moment > now + CLOCK_SKEW:
+    if is_future(moment, only_date, now):
         raise InvalidInput(f"it is in the future: it is {now:%Y-%m-%d %H:%M %Z}. Check it.")
-    return microseconds(moment), day_number(moment.astimezone(now.tzinfo).date())
+    return microseconds(min(moment, now)), day_number(moment.astimezone(now.tzinfo).date())
 
 
 def _span(
@@ -131,7 +130,6 @@ def _span(
     span: tuple[str | None, str | None],
     calendar: Calendar,
     now: datetime,
-    notices: list[Notice],
 ) -> tuple[int, int]:
     since, through = span
     if not len(days) and not (since and through):
@@ -148,11 +146,10 @@ def _span(
         raise InvalidInput(f"A list may span {MAX_CASE_LIST_YEARS} years. Check its first and last date.")
     silence = np.diff(np.unique(days)).max(initial=0)
     if silence > _LONG_SILENCE_DAYS and not (since and through):
-        detail = (
+        raise InvalidInput(
             f"The list runs from {day_date(first)} to {day_date(last)}, with {silence:,} days between two "
-            "cases, which count as zeros. If a date is mistyped, delete this batch."
+            "cases, which would count as zeros. Mend a mistyped date, or confirm with `from` and `through`."
         )
-        notices.append(Notice("long_silence", detail))
     return first, last
 
 

@@ -1,19 +1,18 @@
 """Checks a table of case counts, and turns it into posted reports (see `app.domain.reports`)."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
 
 from app.domain.errors import InvalidInput, quoted
-from app.domain.moments import microseconds, parse_moment
+from app.domain.moments import is_future, microseconds, parse_moment
 from app.domain.periods import Calendar, Frequency, day_number
 from app.domain.reports import PERIOD, WHOLE_PERIOD, in_order, starts_run
 from app.domain.series import MAX_CASES, Series
 from app.intake.columns import parse_distinct, parse_periods, refuse, require
 
-CLOCK_SKEW = timedelta(minutes=5)
 HOW_TO_POST_DAYS = 'To have days summed, post them with "frequency": "daily" (frequency=daily for a file).'
 
 
@@ -70,12 +69,12 @@ def _report_times(table: pd.DataFrame, now: datetime) -> pd.DataFrame:
 
     def parse(text: str) -> tuple[int, int]:
         moment, only_date = parse_moment(text, now.tzinfo)
-        if moment > now + CLOCK_SKEW:
+        if is_future(moment, only_date, now):
             raise InvalidInput(f"{quoted(text)} is in the future: it is {now:%Y-%m-%d %H:%M %Z}. Check it.")
         day = day_number(moment.date())
         if only_date and day < today:  # some time that day, so the day's own count may be final
             return microseconds(moment), day
-        return microseconds(now if only_date else min(moment, now)), day - 1
+        return microseconds(min(moment, now)), day - 1
 
     codes, parsed = parse_distinct(table.get("reported", pd.Series(None, table.index, object)), parse)
     times = np.array([*parsed, (microseconds(now), today - 1)], np.int64)[codes]

@@ -71,6 +71,6 @@ def _implausible(variable: str, values: np.ndarray, rows: pd.Index) -> list[Noti
     others = f", as are {len(odd) - 1} more" if len(odd) > 1 else ""
     detail = (
         f"Row {rows[odd[0]]}: {variable} of {values[odd[0]]:g} is implausible{others}. "
-        "If it is a mistake or a code for 'missing', delete this batch and post null instead."
+        "Forecasts leave such values out. Post the right one, or null for 'missing'."
     )
     return [Notice("suspicious_value", detail)]

@@ -101,12 +101,13 @@ def apply(
         return reply
 
 
-def undo(context: Context, batch_id: str) -> Record:
+def undo(context: Context, batch_id: str) -> tuple[Record, list[Notice]]:
+    warnings = []
     with context.db.writing() as connection:
         if (batch := records.first(connection, tables.batches, id=batch_id)) is None:
             raise NotFound(f"There is no batch {quoted(batch_id)}. GET /batches lists those that exist.")
         if batch.undone_at:
-            return batch
+            return batch, []
         if batch.kind == "readings":
             touched = series_store.find_any(
                 connection, "location", readings.delete_batch(connection, batch.key)
@@ -115,6 +116,11 @@ def undo(context: Context, batch_id: str) -> Record:
             keys = case_series.delete_batch(connection, batch.key, context.now().tzinfo)
             touched = series_store.find_any(connection, "key", keys)
         else:
+            for later in observations.later_repeats(connection, batch.key):
+                detail = (
+                    f"Batch {later} repeats some of its counts, so they stay. Undo it too, or correct them."
+                )
+                warnings.append(Notice("still_held", detail))
             touched = series_store.find_any(
                 connection, "key", observations.delete_batch(connection, batch.key)
             )
@@ -122,7 +128,7 @@ def undo(context: Context, batch_id: str) -> Record:
         groups.bump(connection, affected, context.now(), readings=batch.kind == "readings")
         alerts.doubt_since(connection, affected, batch.posted_at)
         audit.log(context, connection, "batch.undo", batch_id, kind=batch.kind)
-        return records.update(connection, tables.batches, batch_id, undone_at=context.now())
+        return records.update(connection, tables.batches, batch_id, undone_at=context.now()), warnings
 
 
 def capped(warnings: list[Notice]) -> list[Notice]:

@@ -66,6 +66,12 @@ def replies(
 def notices(group: GroupForecasts, own: SeriesOutlook, today: date) -> list[Notice]:
     panel, row = own.outlook.panel, own.row
     found = [*own.source.notices, *case_notices(panel, row, today), *group.history.notices(row)]
+    if row in own.outlook.breaks:
+        detail = (
+            "The newest cases have moved much further than this series ever did before. The forecast allows "
+            "both that this lasts and that it passes, so it is wide. Check the count, and watch the next."
+        )
+        found.append(Notice("unprecedented_change", detail))
     if own.steps.start:
         bridged = counted(own.steps.start, panel.calendar)
         found.append(Notice("bridged", f"It bridges {bridged} not yet reported, so it is wider."))
@@ -79,7 +85,7 @@ def why_ignored(own: SeriesOutlook, name: str, values: Floats) -> str | None:
     offsets = np.flatnonzero(np.isfinite(values)) - own.outlook.panel.length + 1
     reach = own.outlook.readings[name]
     if not ((offsets >= reach.start) & (offsets < min(reach.stop, own.steps.stop + 1))).any():
-        return "It has no value in the periods that can affect this forecast."
+        return "These values lie outside the periods that can affect this forecast."
     return None
 
 

@@ -139,9 +139,7 @@ def issue(context: Context, stored: StoredGroup) -> None:
     """Archives the group's forecasts, once for each revision, after the caller has had its answer."""
 
     def start() -> bool:
-        context.later(
-            lambda: track_record.archive_forecasts(context, stored.forecasts, stored.revision, stored.model)
-        )
+        context.later(lambda: track_record.archive_forecasts(context, stored.forecasts, stored.revision))
         return True
 
     if not stored.is_degraded:

@@ -79,7 +79,9 @@ class GroupForecasts:
         origin, source = self.last_observed[row], self._source_for(row)
         horizon = self._horizon(request.horizon)
         if origin < self.panel.first_period:
-            raise NoForecast(f"{quoted(series_id)} has no complete recent cases to forecast from. Post some.")
+            raise NoForecast(
+                f"{quoted(series_id)} has no complete cases, or none in its group's last 12 years."
+            )
         trained = source.horizon or max(horizon, permitted_horizon(self.panel.calendar, None))
         skipped = self._bridged(row, request.start, trained + max(trained, _FEWEST_BRIDGED) - horizon)
         steps = max(skipped + horizon, trained)

@@ -8,11 +8,13 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.domain import reports
+from app.domain.arrays import Floats
 from app.domain.errors import Notice
 from app.domain.moments import microseconds, parse_moment
 from app.domain.series import Series
 from app.forecasting.alignment import Grid, grid_readings, readings_for
 from app.forecasting.assembly import assemble
+from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
 from app.services.context import Context
 from app.services.memo import Memo
@@ -30,14 +32,22 @@ class History:
     keys: list[int]  # each row's series
     incomplete: dict[int, int]  # by row, the newest period, where that is not yet complete
     standing: dict[int, Notice] = field(default_factory=dict)  # by row, a warning from its track record
+    left_out: dict[str, Floats] = field(default_factory=dict)  # by reading, as in `Grid`
 
     def notices(self, row: int) -> Iterator[Notice]:
+        calendar = self.panel.calendar
         if row in self.incomplete:
-            calendar = self.panel.calendar
             period = f"The {calendar.unit} of {calendar.start(self.incomplete[row])}"
             yield Notice(
                 "incomplete_period", f"{period} is only partly reported, so it is forecast, not used."
             )
+        for name, periods in self.left_out.items():
+            if periods[row] >= self.panel.origin - USUAL_DELAY[calendar.frequency]:
+                yield Notice(
+                    "suspicious_value",
+                    f"{name} has an implausible value in the {calendar.unit} of "
+                    f"{calendar.start(int(periods[row]))}, which is left out. Post the right one.",
+                )
         if row in self.standing:
             yield self.standing[row]
 
@@ -99,20 +109,19 @@ def _grids(connection: Connection, members: Mapping[int, Series], span: range) -
 def _with_readings(history: History, grids: Mapping[str, Grid]) -> History:
     if not history.panel.length:
         return history
-    return replace(history, panel=replace(history.panel, readings=readings_for(history.panel, grids)))
+    panel = replace(history.panel, readings=readings_for(history.panel, grids))
+    return replace(history, panel=panel, left_out={name: grid.left_out for name, grid in grids.items()})
 
 
 def observations_of(
     context: Context, series_id: str, as_of: str | None = None
 ) -> tuple[Series, pd.DataFrame]:
-    """Each period's period, cases, reported and complete. A date for `as_of` means the end of that day."""
+    """Each period's period, cases, reported and complete."""
     with context.db.reading() as connection:
         key, series = series_store.get(connection, series_id)
         posted = observations.load(connection, [key])
     if as_of is not None:
-        moment, only_date = parse_moment(as_of, context.settings.time_zone)
-        if only_date:
-            moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
+        moment, _ = parse_moment(as_of, context.settings.time_zone)
         posted = posted[posted["reported"] <= microseconds(moment)]
     return series, reports.current(reports.versions(posted, series.calendar))
 

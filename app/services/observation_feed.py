@@ -86,7 +86,8 @@ def _plan(
         changes = _changes(both)
         inserted += int(changes["inserted"].sum())
         revised += int((~changes["inserted"]).sum())
-        warnings += change_notices(reports.current(reports.versions(both, calendar)), changes, series)
+        current = reports.current(reports.versions(both, calendar))
+        warnings += [*change_notices(current, changes, series), *_days_outranked(current, changes, series)]
     return batches.Plan(
         inserted,
         revised,
@@ -131,6 +132,21 @@ def _changes(both: pd.DataFrame) -> pd.DataFrame:
     )
     differs = starts_run(table, [*cell, "cases", "complete"])
     return table.assign(inserted=starts_run(table, cell))[is_new & differs & (next_stored > cell_end)]
+
+
+def _days_outranked(
+    current: pd.DataFrame, changes: pd.DataFrame, series: Mapping[int, Series]
+) -> Iterator[Notice]:
+    if not changes["part"].any():
+        return
+    totals = current.loc[current["day"] == WHOLE_PERIOD, PERIOD]
+    for key, period in changes.loc[changes["part"], PERIOD].merge(totals).drop_duplicates().to_numpy():
+        own = series[key]
+        yield Notice(
+            "total_stands",
+            f"{quoted(own.id)} has a total for {own.calendar.label(period)}, which stands until every one of "
+            "its days is posted.",
+        )
 
 
 def change_notices(

@@ -78,7 +78,9 @@ def _plan(
         *_new_variables({variable for _, variable in pairs}, readings.variables(connection)),
     ]
     if unused := sorted(set(locations) - {series.location for series in users}):
-        detail = f"No series has the location {quoted(unused[0])} yet, so nothing uses its readings."
+        detail = (
+            f"No series has the `location` {quoted(unused[0])} yet. Give it to those that should use these."
+        )
         warnings.append(Notice("unused_location", detail))
     groups = {series.group for series in users}
     return batches.Plan(len(rows) - len(both), len(both) - same, same, warnings, groups, write, preview)

@@ -27,15 +27,14 @@ _FEWEST_ORIGINS = 6
 _CLEARLY_WORSE = 1.1
 
 
-def archive_forecasts(
-    context: Context, forecasts: GroupForecasts, revision: str, model: Record | None
-) -> None:
+def archive_forecasts(context: Context, forecasts: GroupForecasts, revision: str) -> None:
     panel, rows = forecasts.panel, []
-    if not panel.length or (model and panel.calendar.period_of(model.data_through) > panel.origin):
-        return  # after an undo, the model has seen the periods that it now forecasts
     for row in forecasts.rows_by_origin:
         with suppress(NoForecast):
             own = forecasts.outlook(panel.series[row].id, ForecastRequest())
+            fitted = own.source.model and own.source.model.fitted
+            if fitted and fitted.trained_through[panel.series[row].id] > own.outlook.panel.origin:
+                continue  # after an undo, the model has seen the periods that it now forecasts
             quantiles = own.outlook.quantiles[own.row, : own.steps.stop]
             rows.append(
                 {

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def run_training(job: RunningJob) -> None:
     recipe = fittable(asked, panel)
     model, backtest = train(recipe, panel, rules, rolling_folds(panel), related(recipe), job.progress)
     verdict = Verdict(True, "It is the group's first model, or its active recipe fitted to newer data.")
-    if contest and asked != standing:
+    if contest and asked != replace(standing, horizon=max(standing.horizon, asked.horizon)):
         verdict = _compare(backtest, standing, panel, related(standing))
     record = _record(asked, model, backtest, panel) | _save(job, model)
     with job.finishing() as connection:

@@ -43,6 +43,26 @@ def most_periods(connection: sa.Connection, group: str) -> int:
     return connection.scalar(query.order_by(count.desc()).limit(1)) or 0
 
 
+def later_repeats(connection: sa.Connection, batch: int) -> list[str]:
+    """The ids of a few later batches that repeat a value which this one was the first to give."""
+    own, before, after = _table.alias(), _table.alias(), _table.alias()
+
+    def same_period(other: sa.FromClause) -> sa.ColumnElement[bool]:
+        return (
+            (other.c.series == own.c.series) & (other.c.period == own.c.period) & (other.c.day == own.c.day)
+        )
+
+    known_before = sa.exists().where(
+        same_period(before), before.c.batch < batch, before.c.cases == own.c.cases
+    )
+    repeats = sa.select(after.c.batch).join_from(
+        own, after, same_period(after) & (after.c.cases == own.c.cases)
+    )
+    repeats = repeats.where(own.c.batch == batch, after.c.batch > batch, ~known_before)
+    batches = tables.batches.c
+    return list(connection.scalars(sa.select(batches.id).where(batches.key.in_(repeats)).limit(3)))
+
+
 def delete_batch(connection: sa.Connection, batch: int) -> set[int]:
     """Returns the series that it touched."""
     series = set(connection.scalars(sa.select(_table.c.series).filter_by(batch=batch).distinct()))

@@ -195,3 +195,11 @@ def test_a_list_posted_again_outlives_the_one_that_made_it_needless(sqlite_api):
     batches = [post(sqlite_api, series, rows)["batch"] for rows in lists]
     sqlite_api.ok("DELETE", f"/batches/{batches[2]}")
     assert sqlite_api.cases(series) == [1, 0, 0, 0]
+
+
+def test_a_mistyped_year_invents_no_zeros(api):
+    rows = [{"id": "a", "date": "2022-12-20"}, {"id": "b", "date": "2024-12-20"}]
+    body = {"series": api.new_series(frequency="yearly"), "rows": rows}
+    assert "`from` and `through`" in api.refused(422, "POST", "/cases", body)["detail"]
+    api.ok("POST", "/cases", body | {"from": "2022-01-01", "through": "2024-12-31"})
+    assert api.cases(body["series"]) == [1, 0, 1]

@@ -51,4 +51,4 @@ def test_hub_horizons_count_from_a_given_reference_date(sqlite_api, group):
         sqlite_api, group=group, location="NA", format="hub", target="t", reference_date="2020-06-13"
     )
     assert (rows[0]["horizon"], rows[0]["target_end_date"]) == ("-1", "2020-06-06")
-    assert "target" in sqlite_api.refused(422, "GET", "/forecasts", group=group, format="hub")["detail"]
+    assert table(sqlite_api, group=group, format="hub")[0]["target"] == "cases"

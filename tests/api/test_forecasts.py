@@ -175,3 +175,15 @@ def test_readings_posted_while_a_series_was_in_another_group_are_seen_on_its_ret
     api.ok("POST", "/readings", {"rows": [{"location": series, "date": "2020-03-01", "pm10": 5}]})
     api.ok("PUT", f"/series/{series}", {"group": group})
     assert [own["name"] for own in api.forecast(series)["readings_ignored"]] == ["pm10"]
+
+
+@pytest.mark.parametrize(("pm10", "code"), [(-999, "suspicious_value"), (900, "unusual_reading")])
+def test_a_stored_reading_that_looks_wrong_is_named_and_a_missing_value_code_is_left_out(
+    api, polluted, pm10, code
+):
+    before = api.forecast(polluted)
+    batch = api.ok("POST", "/readings", {"rows": coming_days(1, pm10=pm10, location=polluted)})["batch"]
+    after = api.forecast(polluted)
+    api.ok("DELETE", f"/batches/{batch}")
+    assert code in set(warning_codes(after)) - set(warning_codes(before))
+    assert (after["points"] == before["points"]) == (pm10 == -999)

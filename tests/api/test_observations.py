@@ -98,7 +98,7 @@ def test_undoing_a_batch_keeps_what_a_later_one_repeated(api):
     series = api.new_series()
     mistaken = api.post_cases(series, dated([1, 2, 30]))
     api.post_cases(series, dated([1, 2, 3]))
-    api.ok("DELETE", f"/batches/{mistaken['batch']}")
+    assert warning_codes(api.ok("DELETE", f"/batches/{mistaken['batch']}")) == ["still_held"]
     assert api.cases(series) == [1, 2, 3]
 
 
@@ -156,7 +156,8 @@ def test_a_slipped_digit_is_named_everywhere_until_its_batch_is_undone(api):
     slip = api.post_cases(series, dated([4120], date(2020, 5, 24)))
     assert "4120" in slip["warnings"][0]["detail"]
     assert "suspicious_value" in warning_codes(api.forecast(series))
-    api.ok("DELETE", f"/batches/{slip['batch']}")
+    assert "unprecedented_change" in warning_codes(api.forecast(series))
+    assert api.ok("DELETE", f"/batches/{slip['batch']}")["warnings"] == []
     assert api.forecast(series) == before
     assert "suspicious_value" not in warning_codes(before)
 
@@ -182,3 +183,18 @@ def test_a_batch_large_enough_for_a_process_of_its_own_behaves_as_a_small_one(ap
         == writer.ok("GET", "/keys/current")["name"]
     )
     assert api.forecast(series[7])["last_observed"] == rows[-1]["date"]
+
+
+def test_a_report_with_only_a_date_counts_from_the_end_of_that_day(api):
+    series = api.new_series(frequency="daily")
+    post(api, series, 5, f"{WEEK}T10:00:00Z")
+    assert counts(post(api, series, 22, WEEK)) == (0, 1, 0)
+    assert [(row["cases"], row["complete"]) for row in rows_of(api, series)] == [(22, True)]
+    assert api.cases(series, as_of=f"{WEEK}T12:00:00Z") == [5]
+
+
+def test_one_day_does_not_replace_a_weeks_total_and_the_reply_says_so(api):
+    series = api.new_series()
+    post(api, series, 100, on="2025-W02")
+    reply = api.post_cases(series, [{"date": "2025-01-06", "cases": 50}], frequency="daily")
+    assert (warning_codes(reply), api.cases(series)) == (["total_stands"], [100])

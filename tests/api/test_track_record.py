@@ -27,3 +27,19 @@ def test_issued_forecasts_are_scored_and_a_model_worse_than_naive_is_flagged(api
     assert performance["relative_wis"] > 2
     assert "worse_than_naive" not in warning_codes(forecasts[2])
     assert "worse_than_naive" in warning_codes(api.forecast(series))
+
+
+def test_a_forecast_of_periods_that_its_model_has_seen_is_not_archived(api):
+    def origins(series):
+        rows = api.ok("GET", f"/series/{series}/forecasts")["rows"]
+        return [row["last_observed"] for row in rows if row["model"]["id"]]
+
+    rows, ahead = dated([100, 104] * 20), api.new_series([50] * 40)
+    series = api.new_series([100, 104] * 18, group=ahead)
+    batch = api.post_cases(series, rows[36:])["batch"]
+    api.train(ahead, forecaster="naive")
+    api.ok("DELETE", f"/batches/{batch}")
+    api.post_cases(ahead, dated([50] * 41)[-1:])
+    assert api.forecast(series)["last_observed"] == rows[35]["date"]
+    wait_for(lambda: dated([50] * 41)[-1]["date"] in origins(ahead))
+    assert rows[35]["date"] not in origins(series)

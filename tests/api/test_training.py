@@ -33,6 +33,7 @@ def test_if_better_activates_only_a_model_that_wins_on_the_same_periods(api):
     assert "shorter" in api.train(series, horizon=2)["activation"]["reason"]
     api.train(series, forecaster="naive", horizon=8, activate="never")
     assert active_version(api, series) == [2]
+    assert api.train(series, horizon=6)["activation"]["activate"]
 
 
 def test_a_rollback_is_logged_and_old_forecasts_keep_their_models_name(api):

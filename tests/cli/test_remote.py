@@ -23,3 +23,22 @@ def test_push_and_train_report_what_happened_and_exit_by_it(sqlite_api, tmp_path
     }
     code, said = run("train", series, url=f"http://127.0.0.1:{free_port()}")
     assert (code, "No answer from" in said) == (3, True)
+
+
+def test_push_creates_a_series_for_a_list_of_cases(sqlite_api, tmp_path):
+    series, file = unique(), tmp_path / "list.csv"
+    file.write_text("onset,sex\n2024-01-01,F\n2024-01-20,M\n2024-02-29,F\n")
+    options = [
+        "--kind",
+        "cases",
+        "--series",
+        series,
+        "--create",
+        "--frequency",
+        "monthly",
+        "--location",
+        "Bo",
+    ]
+    result = sqlite_api.deployment.run("push", file, *options, url=sqlite_api.base_url, key=ADMIN_KEY)
+    assert result.returncode == 0, result.stderr
+    assert (sqlite_api.cases(series), sqlite_api.ok("GET", f"/series/{series}")["location"]) == ([2, 1], "Bo")

@@ -2,6 +2,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from app.domain.periods import Calendar
 from app.forecasting.alignment import align_readings
@@ -49,3 +50,22 @@ def test_months_are_spread_over_weeks_without_later_months_or_negative_values():
     assert len(np.unique(reading.values)) > 15
     mid_april = PANEL.calendar.period_of(date(2024, 4, 10)) - PANEL.first_period
     assert np.isnan(reading.known_at(mid_april).values[0, -1])
+
+
+@pytest.mark.parametrize(("days", "measured", "expected"), [(1, True, 5), (7, False, 5), (4, True, 30)])
+def test_days_outrank_a_weeks_reading_only_if_they_were_measured_and_cover_most_of_it(
+    days, measured, expected
+):
+    day = np.arange(LAST_DAY - days + 1, LAST_DAY + 1)
+    daily = pd.DataFrame(
+        {"first_day": day, "last_day": day, "frequency": "daily", "value": 30.0, "measured": measured}
+    )
+    weekly = {
+        "first_day": LAST_DAY - 6,
+        "last_day": LAST_DAY,
+        "frequency": "weekly",
+        "value": 5.0,
+        "measured": True,
+    }
+    rows = pd.concat([daily, pd.DataFrame([weekly])]).assign(location="here", variable="x")
+    assert align_readings(PANEL, rows)["x"].values[0, -1] == expected

@@ -12,7 +12,7 @@ from app.api.guard import READ, WRITE, Ctx, guarded_router
 from app.api.offloading import run_feed
 from app.api.paging import Paging
 from app.api.row_schemas import observation_row, reading_row
-from app.api.schemas import Id, Input, Page, Text, example
+from app.api.schemas import Id, Input, NoticeOut, Page, Text, example
 from app.domain.errors import InvalidInput
 from app.domain.limits import MAX_BATCH_ROWS
 from app.domain.periods import Calendar, Frequency, Weekday
@@ -77,6 +77,10 @@ class BatchOut(Counts):
     undone_at: datetime | None
 
 
+class Undone(BatchOut):
+    warnings: list[NoticeOut]
+
+
 @router.post("/observations", **feed(ObservationsIn))
 async def post_observations(
     request: Request,
@@ -128,7 +132,8 @@ def list_batches(context: Ctx, paging: Paging) -> Any:
     return paging.newest(context, tables.batches)
 
 
-@router.delete("/batches/{batch_id}", openapi_extra=WRITE, response_model=BatchOut)
+@router.delete("/batches/{batch_id}", openapi_extra=WRITE, response_model=Undone)
 def undo_batch(context: Ctx, batch_id: str) -> Any:
     """Undo a batch, leaving the data as if it had never been posted."""
-    return batches.undo(context, batch_id)
+    batch, warnings = batches.undo(context, batch_id)
+    return {**batch._mapping, "warnings": warnings}

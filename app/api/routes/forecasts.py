@@ -105,12 +105,14 @@ def list_forecasts(
     format: Annotated[
         Literal["json", "csv", "hub"], Query(description="`csv` and `hub` are not paged.")
     ] = "json",
-    target: Annotated[str | None, Query(description="For `hub`, such as `wk inc flu hosp`.")] = None,
+    target: Annotated[
+        str | None, Query(description="For `hub`, such as `wk inc flu hosp`. By default, `cases`.")
+    ] = None,
     reference_date: Annotated[date | None, Query(description="For `hub`: the last day of horizon 0.")] = None,
 ) -> Response:
     """The forecasts of many series, in order of id."""
-    if (format == "hub") != (target is not None) or (reference_date and format != "hub"):
-        raise InvalidInput("`format=hub` needs a `target`, and only it takes `target` and `reference_date`.")
+    if format != "hub" and (target or reference_date):
+        raise InvalidInput("Only `format=hub` takes `target` and `reference_date`.")
     if format == "hub" and asked.aggregate:
         raise InvalidInput("`format=hub` takes the series' own periods. Leave out `aggregate`.")
     series = forecasts.matching(context, wanted)
@@ -119,12 +121,12 @@ def list_forecasts(
         rows, skipped = forecasts.forecast_many(context, page["rows"], asked)
         return json_response({"rows": rows, "next": page["next"], "skipped": skipped}, _caching(rows))
     rows, skipped = forecasts.forecast_many(context, series, asked)
-    if target is None:
+    if format == "csv":
         text = exports.tidy_csv(rows)
     else:
         if reference_date is None and len(starts := {row["points"][0]["period_start"] for row in rows}) > 1:
             rows, skipped = forecasts.forecast_many(context, series, replace(asked, start=max(starts)))
-        text = exports.hub_csv(rows, series, target, reference_date)
+        text = exports.hub_csv(rows, series, target or "cases", reference_date)
     headers = {
         "Content-Disposition": 'attachment; filename="forecasts.csv"',
         "Skipped-Series": str(len(skipped)),

@@ -21,7 +21,7 @@ class ObservationOut(Output):
         period_start="2025-01-05",
         period_end="2025-01-11",
         cases=412,
-        reported="2025-01-15T00:00:00Z",
+        reported="2025-01-15T09:30:00Z",
         complete=True,
     )
 
@@ -63,7 +63,7 @@ def list_observations(
             "period_start": start,
             "period_end": end,
             "cases": number(row.cases),
-            "reported": moment_of(row.reported),
+            "reported": moment_of(row.reported).astimezone(context.settings.time_zone),
             "complete": row.complete,
         }
         for start, end, row in zip(

@@ -21,6 +21,7 @@ from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 
 _MOST_EXAMPLES = 40_000
+_QUIET_PERIODS = 20
 _FOLDS = 3
 _EXAMPLE_HALF_LIFE = 6  # years; errors are forgotten twice as fast
 
@@ -38,6 +39,7 @@ class _Forecasts:
 class Auto(Forecaster):
     name = "auto"
     description = "An ensemble of regressions, boosted trees and a network, fitted on the whole group."
+    yields_to_breaks = True
 
     def fit(self, panel: Panel, horizon: int, related: Sequence[Panel]) -> None:
         self._horizon, self._scale = horizon, LogScale.of(panel)
@@ -83,7 +85,15 @@ class Auto(Forecaster):
             absence = 1 - self._effects.presence(panel)[own.examples.series, None]
             distances += absence * (np.abs(blind - blind[:, MEDIAN, None]) - distances).clip(0)
         quantiles = middle + np.sign(NORMAL_SCORES) * np.hypot(distances, own.doubt[:, None] * NORMAL_SCORES)
-        return self._scale.to_cases(quantiles.reshape(-1, self._horizon, len(LEVELS)))
+        cases = self._scale.to_cases(quantiles.reshape(-1, self._horizon, len(LEVELS)))
+        # One or two periods with cases, and none now, are no pattern to expect more from.
+        isolated = (
+            ((panel.cases > 0).sum(axis=1) <= 2)
+            & (panel.points >= _QUIET_PERIODS)
+            & (panel.cases[:, -1] == 0)
+        )
+        cases[isolated, :, : MEDIAN + 1] = 0
+        return cases
 
     def nowcast(self, panel: Panel) -> Floats | None:
         late = late_reports(panel, self._scale)

@@ -18,6 +18,7 @@ _HALF_LIVES = {
     "yearly": (0.7, 1.5, 3, 6, 12),
 }
 _SEASON_SMOOTHING = {"daily": 15, "weekly": 3, "monthly": 1, "yearly": 1}
+_BLIP = np.log(7)
 _WEEKDAY_HALF_LIFE = 40  # weeks
 
 
@@ -55,7 +56,7 @@ class History:
         self.recent_noise = usual_change(self.adjusted, self.half_lives[1])
         self.year_mean = rolling_mean(self.adjusted, panel.calendar.year)
         self.blur = _SEASON_SMOOTHING[frequency] // 2
-        self.smooth = ahead(rolling_mean(self.adjusted, _SEASON_SMOOTHING[frequency]), self.blur)
+        self.smooth = ahead(rolling_mean(self._without_blips(), _SEASON_SMOOTHING[frequency]), self.blur)
 
     def base(self, tasks: Tasks) -> Floats:
         """The forecast of no change, from which members predict the departure."""
@@ -66,6 +67,13 @@ class History:
     def mean_count(self, half_life: float) -> Floats:
         """The log of the mean, which an outbreak moves more than the mean of the logs."""
         return np.log(exponential_mean(np.exp(self.adjusted), half_life))
+
+    def _without_blips(self) -> Floats:
+        """A lone spike, such as a backlog or a slipped digit, is no season unless the year before had one."""
+        neighbours = np.maximum(lagged(self.adjusted, 1), ahead(self.adjusted, 1))
+        excess = self.adjusted - neighbours
+        yearly = lagged(excess, self.panel.calendar.year) > _BLIP / 2
+        return np.where((excess > _BLIP) & ~yearly, neighbours, self.adjusted)
 
     def _weekday_effects(self) -> Floats:
         """Each day's usual departure from its week, shrunk to nothing where chance could explain it."""

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from app.domain.quantiles import MEDIAN, interval
+from app.domain.recipes import Recipe
+from app.forecasting.breaks import find_breaks
+from app.forecasting.fitting import fit
+from app.forecasting.scale import LogScale
+from tests.simulated import panel_of, seasonal_cases
+
+STEADY = np.random.default_rng(0).normal(412, 20, 150).round().tolist()
+RARE = np.random.default_rng(0).choice([0, 0, 0, 1], 150).tolist()
+
+
+def forecast(past, news, name="auto", retrained=False):
+    panel = panel_of([*past, *news])
+    return fit(Recipe(name, 4), panel if retrained else panel.until(panel.origin - len(news))).predict(panel)[
+        0
+    ]
+
+
+@pytest.mark.parametrize("retrained", [False, True])
+@pytest.mark.parametrize("name", ["auto", "naive", "svr"])
+@pytest.mark.parametrize(
+    ("past", "news"),
+    [
+        (STEADY, [1200]),
+        (STEADY, [1200, 1250]),
+        (STEADY, [0]),
+        (RARE, [20]),
+        ([0] * 99, [20]),
+        (RARE, [3, 9, 27]),
+    ],
+)
+def test_after_a_move_like_none_before_the_interval_holds_the_new_level_and_the_old(
+    past, news, name, retrained
+):
+    lower, upper = interval(forecast(past, news, name, retrained), 95)
+    assert (lower <= min(np.median(past), news[-1])).all()
+    assert (upper >= max(np.median(past), news[-1])).all()
+
+
+@pytest.mark.parametrize("weeks", range(2, 9))
+def test_auto_believes_a_new_level_that_a_second_count_confirms(weeks):
+    assert forecast(STEADY, [1200, 1250, 1230, 1190][-2:] * (weeks // 2))[0, MEDIAN] == pytest.approx(
+        1210, rel=0.2
+    )
+
+
+def test_seasons_noise_and_a_blip_that_has_passed_are_no_break():
+    for cases in (
+        seasonal_cases(200, series=50),
+        seasonal_cases(200, level=1, series=50),
+        [*STEADY, 1200, 410],
+    ):
+        panel = panel_of(cases)
+        assert find_breaks(panel, LogScale.of(panel)) == {}
+
+
+@pytest.mark.parametrize("at", [10, 48, 49, 50, 51, 90, 98])
+def test_a_single_burst_among_zeros_is_not_expected_again(at):
+    panel = panel_of(20 * (np.arange(100) == at))
+    assert not fit(Recipe("auto", 8), panel).predict(panel)[..., MEDIAN].any()
+
+
+def test_a_slipped_digit_a_year_ago_has_no_echo():
+    cases = seasonal_cases(156, level=400)[0]
+    slipped = np.where(np.arange(156) == 105, 10, 1) * cases
+    clean, after = (fit(Recipe("auto", 4), panel_of(own)).predict(panel_of(own)) for own in (cases, slipped))
+    assert after[..., MEDIAN] == pytest.approx(clean[..., MEDIAN], rel=0.1)
