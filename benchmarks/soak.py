@@ -4,6 +4,7 @@ python -m benchmarks.soak [--minutes 20] [--database postgresql]
 """
 
 import argparse
+import json
 import random
 import time
 from collections import Counter
@@ -111,7 +112,11 @@ class Soak:
         print("Replies:", dict(self.replies), " Kills:", dict(self.kills))
         print("Jobs:", dict(Counter(job["status"] for job in api.ok("GET", "/jobs")["rows"])))
         print("Models:", len(api.ok("GET", "/models")["rows"]))
-        print("Errors logged:", self.deployment.log.read_text().count('"level":"ERROR"'))
+        errors = [json.loads(line) for line in self.deployment.log.open() if '"level":"ERROR"' in line]
+        print(
+            "Errors logged:",
+            dict(Counter((own["message"], own.get("exc_info", "")[-200:]) for own in errors)),
+        )
 
 
 def main():

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from app.jobs.chores import CHORES
 from app.jobs.handlers import HANDLERS
@@ -64,6 +64,8 @@ class Worker:
             pause = seconds
             try:
                 chore(self.context)
+            except OperationalError:  # the main loop reports it
+                pause = min(seconds, 5)
             except Exception:
                 logger.exception("A chore failed", extra={"chore": chore.__name__})
                 pause = 5

@@ -1,10 +1,13 @@
 """What every use case works with."""
 
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from datetime import datetime
+
+from sqlalchemy.exc import OperationalError
 
 from app.services.memo import Memo
 from app.settings import Settings
@@ -14,7 +17,8 @@ logger = logging.getLogger(__name__)
 
 actor: ContextVar[str] = ContextVar("actor", default="casecast")  # whom the audit log names
 
-_MEMO_BYTES = 256_000_000
+_MEMO_BYTES = 512_000_000
+_REPLY_SECONDS = 0.05  # background work waits, so as not to compete with its own reply
 
 
 class Context:
@@ -30,9 +34,14 @@ class Context:
     def later(self, work: Callable[[], object]) -> None:
         """For writes that a read gives rise to: a reader must never wait for the write lock."""
 
+        due = time.monotonic() + _REPLY_SECONDS
+
         def logged() -> None:
+            time.sleep(max(due - time.monotonic(), 0))
             try:
                 work()
+            except OperationalError:
+                logger.warning("Background work was dropped: the database is unavailable")
             except Exception:
                 logger.exception("Background work failed")
 

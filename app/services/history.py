@@ -55,11 +55,12 @@ class History:
 def load(connection: Connection, group: str) -> History:
     """All that training reads. Raises NotFound if the group has no series."""
     members, span = _extent(connection, group, TRAINING_YEARS)
-    return _with_readings(_cases(connection, members, span), _grids(connection, members, span))
+    posted = observations.load(connection, members, span.start)
+    return _with_readings(history_of(members, posted), _grids(connection, members, span))
 
 
 def load_recent(connection: Connection, group: str, memo: Memo) -> History:
-    """All that a forecast reads. Its readings, which are most of it, are kept until they change."""
+    """All that a forecast reads. Its readings and older reports are kept in memory until they change."""
     members, span = _extent(connection, group, FORECAST_YEARS)
     calendar = next(iter(members.values())).calendar
     # Widened to whole years, so that each new count does not move it.
@@ -71,7 +72,16 @@ def load_recent(connection: Connection, group: str, memo: Memo) -> History:
         lambda own: sum(grid.values.nbytes for grid in own.values()),
         version=(groups.readings_revision(connection, group), calendar, locations, years),
     )
-    return _with_readings(_cases(connection, members, span), grids)
+    settled = years.start, years.stop - 2 * calendar.year  # newer periods are still being revised
+    older = memo.get(
+        ("reports", group),
+        lambda: observations.load(connection, members, *settled),
+        lambda own: 40 * len(own),
+        version=(observations.stamp(connection, group, *settled) or object(), list(members), settled),
+    )
+    newer = observations.load(connection, members, settled[1] + 1)
+    posted = pd.concat([older[older["period"].to_numpy() >= span.start], newer], ignore_index=True)
+    return _with_readings(history_of(members, posted), grids)
 
 
 def history_of(
@@ -93,10 +103,6 @@ def _extent(connection: Connection, group: str, years: Mapping[str, int]) -> tup
     calendar = next(iter(members.values())).calendar
     newest = max(observations.newest_periods(connection, group).values(), default=0)
     return members, range(newest - years[calendar.frequency] * calendar.year, newest + 1)
-
-
-def _cases(connection: Connection, members: Mapping[int, Series], span: range) -> History:
-    return history_of(members, observations.load(connection, members, span.start))
 
 
 def _grids(connection: Connection, members: Mapping[int, Series], span: range) -> dict[str, Grid]:

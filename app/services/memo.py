@@ -22,7 +22,7 @@ class Memo:
     def __init__(self, max_bytes: int) -> None:
         self._entries: LRUCache[Hashable, _Entry] = LRUCache(max_bytes, lambda entry: entry.size)
         # Larger values count as this, so that the parts of one huge group can be kept together.
-        self._largest = max_bytes // 3
+        self._largest = max_bytes // 4
         self._lock = threading.Lock()
         self._computing: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
 

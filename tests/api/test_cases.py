@@ -203,3 +203,17 @@ def test_a_mistyped_year_invents_no_zeros(api):
     assert "`from` and `through`" in api.refused(422, "POST", "/cases", body)["detail"]
     api.ok("POST", "/cases", body | {"from": "2022-01-01", "through": "2024-12-31"})
     assert api.cases(body["series"]) == [1, 0, 1]
+
+
+def test_a_forecast_follows_a_recount_of_long_ago(api):
+    def post(count):
+        rows = [{"date": "2001-06-01"}] * count
+        api.ok(
+            "POST", "/cases", {"series": series, "from": "2001-01-01", "through": "2001-12-31", "rows": rows}
+        )
+        return api.forecast(series)["points"][0]["quantiles"]
+
+    series = api.new_series(frequency="yearly")
+    rows = [{"date": f"{year}-06-01"} for year in range(2002, 2010)] * 10
+    api.ok("POST", "/cases", {"series": series, "from": "2002-01-01", "through": "2009-12-31", "rows": rows})
+    assert post(10) != post(200)

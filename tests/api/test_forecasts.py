@@ -187,3 +187,15 @@ def test_a_stored_reading_that_looks_wrong_is_named_and_a_missing_value_code_is_
     api.ok("DELETE", f"/batches/{batch}")
     assert code in set(warning_codes(after)) - set(warning_codes(before))
     assert (after["points"] == before["points"]) == (pm10 == -999)
+
+
+def test_a_forecast_follows_a_revision_of_long_ago_and_its_undoing(api):
+    def threshold():
+        return api.forecast(series)["points"][0]["alerts"][2]["threshold"]
+
+    series = api.new_series([100] * 240)
+    assert threshold() == 100
+    batch = api.post_cases(series, dated([200] * 40))["batch"]
+    assert threshold() == 200
+    api.ok("DELETE", f"/batches/{batch}")
+    assert threshold() == 100
