@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
+from multiprocessing.context import BaseContext
 from typing import Any, TypeVar
 
 from fastapi import Request
@@ -29,6 +30,7 @@ class Lane:
     def __init__(self, what: str, running: int, waiting: int) -> None:
         self._what, self._room = what, running + waiting
         self._turns = asyncio.Semaphore(running)
+        self._processes = forking_context(preload="app.api.app")
 
     async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         if not self._room:
@@ -36,7 +38,7 @@ class Lane:
         self._room -= 1
         try:
             async with self._turns:
-                return await run_in_threadpool(_in_new_process, function, arguments)
+                return await run_in_threadpool(_in_new_process, self._processes, function, arguments)
         finally:
             self._room += 1
 
@@ -50,9 +52,11 @@ async def run_feed(request: Request, post: Callable[..., Result], body: bytes, *
     return await lane.run(_with_own_context, context.settings, actor.get(), post, body, *arguments)
 
 
-def _in_new_process(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+def _in_new_process(
+    processes: BaseContext, function: Callable[..., Result], arguments: tuple[Any, ...]
+) -> Result:
     try:
-        with ProcessPoolExecutor(1, forking_context(preload="app.api.app"), become_background_child) as pool:
+        with ProcessPoolExecutor(1, processes, become_background_child) as pool:
             return pool.submit(function, *arguments).result()
     except (BrokenProcessPool, MemoryError):
         raise Busy("The work was interrupted, perhaps for lack of memory. Try again, or send less.") from None

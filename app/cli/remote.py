@@ -34,8 +34,8 @@ def push(
     ] = None,
     create: Annotated[bool, typer.Option("--create", help="Create series that do not exist.")] = False,
     frequency: Annotated[
-        str, typer.Option(help="Of a series that is created for a list of cases.")
-    ] = "weekly",
+        str | None, typer.Option(help="What a row covers; for cases, the new series' periods (weekly).")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how it is read, and store nothing.")
     ] = False,
@@ -48,12 +48,15 @@ def push(
 
     if location and kind != "readings" and not series:
         raise typer.BadParameter("give --series too.", param_hint="--location")
-    given: dict[str, object] = {"series": series, "dry_run": dry_run}
-    given |= {"location": location} if kind == "readings" else {"create": create and kind != "cases"}
+    of_kind: dict[str, dict[str, object]] = {
+        "observations": {"create": create, "frequency": frequency},
+        "readings": {"location": location, "frequency": frequency},
+    }
+    given = {"series": series, "dry_run": dry_run, **of_kind.get(kind, {})}
     with _client(url, reads_file=True) as client, terminal.progress("Posting"):
         query = options.pairs(read) | {name: value for name, value in given.items() if value}
         if kind == "cases" and create and series and not dry_run:
-            _create_if_new(client, series, frequency)
+            _create_if_new(client, series, frequency or "weekly")
         posted = client.post_file(kind, file, **query)
         if location and kind != "readings" and series and not dry_run:
             client.put_series(series, location=location)

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from multiprocessing import forkserver
 from multiprocessing.context import ForkServerContext
 
 
@@ -11,6 +12,7 @@ def forking_context(preload: str) -> ForkServerContext:
     """Children fork from a clean process that has already imported this module."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([preload])
+    forkserver.ensure_running()  # it imports in the background, so the first child need not wait
     return context
 
 

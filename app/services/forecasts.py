@@ -117,7 +117,7 @@ def what_if(
     stored = _group_of(context, series_id, model_id)
     real, today = stored.forecasts, context.now().date()
     if readings is None:
-        return forecast_reply.reply(stored.forecasts, series_id, request, context.now().date())
+        return forecast_reply.reply(real, series_id, request, today)
     row = real.rows[series_id]
     located = readings.assign(location=real.panel.series[row].location)
     rows, notices = supplied_readings(located, real.panel.calendar, frequency, today)

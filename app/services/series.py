@@ -54,7 +54,10 @@ def save(
         archive.delete_series(connection, key)
     check_groups(connection, [new])
     groups.ensure(connection, new.group)
-    series_store.save(connection, key, new)
+    if key is None:
+        series_store.add(connection, [new])
+    else:
+        series_store.update(connection, key, new)
     retrain = old is not None and _training_inputs(old) != _training_inputs(new)
     groups.bump(
         connection, {new.group, (old or new).group}, context.now() if retrain else None, readings=True
@@ -77,7 +80,7 @@ def create_all(connection: Connection, new: Collection[Series]) -> list[int]:
     """Stores series that have passed `check_groups`, and returns their keys. The caller bumps the groups."""
     for group in {own.group for own in new}:
         groups.ensure(connection, group)
-    return [series_store.save(connection, None, own) for own in new]
+    return series_store.add(connection, new)
 
 
 def delete(context: Context, series_id: str) -> None:

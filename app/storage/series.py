@@ -1,6 +1,6 @@
 """Series, each under the number by which other tables refer to it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -46,17 +46,17 @@ def other_calendar(connection: sa.Connection, series: Series) -> Calendar | None
     return Calendar(row.frequency, row.week_start) if row else None
 
 
-def save(connection: sa.Connection, key: int | None, series: Series) -> int:
-    statement = _table.insert() if key is None else _table.update().where(_table.c.key == key)
-    values = {
-        "group_id": series.group,
-        "frequency": series.calendar.frequency,
-        "week_start": series.calendar.week_start,
-        "labels": dict(series.labels),
-        **{name: getattr(series, name) for name in ("id", "measure", "location", "disease", "population")},
-        "country": series.country,
-    }
-    return connection.execute(statement.values(values).returning(_table.c.key)).scalar_one()
+def add(connection: sa.Connection, new: Collection[Series]) -> list[int]:
+    """Returns their keys."""
+    if not new:
+        return []
+    connection.execute(_table.insert(), [_columns(series) for series in new])
+    keys = {series.id: key for key, series in find_any(connection, "id", [own.id for own in new]).items()}
+    return [keys[series.id] for series in new]
+
+
+def update(connection: sa.Connection, key: int, series: Series) -> None:
+    connection.execute(_table.update().filter_by(key=key).values(_columns(series)))
 
 
 def delete(connection: sa.Connection, key: int) -> None:
@@ -76,3 +76,13 @@ def _series(row: sa.Row[*tuple[Any, ...]]) -> Series:
         row.country,
         row.labels,
     )
+
+
+def _columns(series: Series) -> dict[str, object]:
+    same = ("id", "measure", "location", "disease", "population", "country")
+    return {name: getattr(series, name) for name in same} | {
+        "group_id": series.group,
+        "frequency": series.calendar.frequency,
+        "week_start": series.calendar.week_start,
+        "labels": dict(series.labels),
+    }

@@ -110,6 +110,16 @@ def test_a_job_can_be_cancelled_handed_back_and_given_up_on(cluster, start_worke
     assert versions(api, group) == []
 
 
+def test_a_backtest_that_never_ends_does_not_hold_up_training(cluster, start_worker):
+    api, worker = cluster.api, start_worker()
+    group, _ = slow_group(api)
+    backtest = api.ok("POST", "/backtests", {"group": group})
+    job_process(worker).suspend()
+    api.train(group, forecaster="naive")
+    assert status(api, backtest) == "running"
+    api.ok("POST", f"/jobs/{backtest['id']}/cancel")
+
+
 def test_a_killed_api_keeps_every_acknowledged_batch_and_no_part_of_another(cluster):
     api, acknowledged = cluster.serve("--no-worker"), []
     series, rows = [api.new_series(frequency="daily") for _ in range(60)], dated(range(1500), days=1)

@@ -1,6 +1,8 @@
 """Input past each limit is refused, by a service that may not pass 2 GB."""
 
+import io
 import resource
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -51,6 +53,33 @@ def test_a_body_past_a_limit_is_refused(api, path, body, status, cause):
     reply = api.post(path, content=body(), headers=JSON)
     assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json")
     assert cause in reply.json()["detail"]
+
+
+def packed_workbook():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+        workbook.writestr("xl/worksheets/sheet1.xml", b" " * (limits.MAX_UNPACKED_BYTES + 1))
+    return buffer.getvalue()
+
+
+def new_series(count):
+    return b"series,date,cases\n" + b"".join(b"s%d,2020-01,1\n" % number for number in range(count))
+
+
+@pytest.mark.parametrize(
+    ("file", "limit"),
+    [
+        (lambda: b"date,cases\n" + b"2020-01,1\n" * (limits.MAX_FILE_ROWS + 1), "2,000,000"),
+        (lambda: (b"1," * limits.MAX_FILE_COLUMNS + b"1\n") * 3, "20,000"),
+        (lambda: (b"1," * 999 + b"1\n") * (limits.MAX_FILE_CELLS // 1000 + 1), "30,000,000"),
+        (packed_workbook, "300,000,000"),
+        (lambda: new_series(limits.MAX_NEW_SERIES + 1), "10,000"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(api, file, limit):
+    reply = api.post("/observations?create=true", content=file(), headers={"Content-Type": "text/csv"})
+    assert (reply.status_code, limit in reply.json()["detail"]) == (413, True), reply.text
 
 
 @pytest.mark.parametrize(

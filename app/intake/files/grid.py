@@ -49,6 +49,8 @@ def read_grid(data: bytes, options: FileOptions, account: FileAccount) -> Grid:
         _refuse_other_formats(sample)
         account.separator = options.separator or _separator(sample)
         separator = _SEPARATORS[account.separator]
+        if options.last_row is None and (lines := data.count(b"\n")):  # quicker than parsing
+            check_size(lines, data.count(separator.encode()) // lines + 1)
         return _grid(_records(_text(data, encoding), separator), options.last_row, separator)
     except (ValueError, LookupError):
         raise InvalidInput(
