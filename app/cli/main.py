@@ -24,6 +24,7 @@ def main() -> None:
     # Set before NumPy loads: our processes already share the cores, and threads on top slow them all.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         cli()
     except CasecastError as error:

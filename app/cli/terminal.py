@@ -1,5 +1,6 @@
 """What commands print. Results go to standard output, and everything else to standard error."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,7 +42,7 @@ def warn(details: Iterable[str]) -> None:
 
 
 def print_json(content: object) -> None:
-    print(orjson.dumps(content).decode())
+    sys.stdout.buffer.write(orjson.dumps(content, option=orjson.OPT_APPEND_NEWLINE))
 
 
 def print_account(file: Path, account: dict[str, Any]) -> None:

@@ -109,3 +109,9 @@ def test_random_bytes_are_refused(sqlite_api, path):
     name = {"location" if path == "/readings" else "series": series}
     for start in [b"", b"date,cases\n", b"\xff\xfe"] * 10 + [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"]:
         sqlite_api.upload(path, start + draw.randbytes(draw.randrange(300)), 422, **name)
+
+
+def test_two_spellings_of_a_name_do_not_become_two_series(sqlite_api):
+    file = "series,date,cases\nNorth,2024-01,1\nNORTH.,2024-02,2\nNorth,2024-03,3\n"
+    reply = sqlite_api.post("/observations?create=true", content=file, headers={"Content-Type": "text/csv"})
+    assert (reply.status_code, "also spelled" in reply.json()["detail"]) == (422, True)

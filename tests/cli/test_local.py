@@ -79,3 +79,13 @@ def test_a_mistake_gets_a_message_and_an_exit_code(casecast, arguments, code, ca
 def test_help_loads_no_numerical_library():
     check = "import sys, app.cli.main; sys.exit('numpy' in sys.modules or 'httpx' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_names_are_printed_whatever_the_terminals_encoding(casecast, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "named.csv").write_text(
+        lines("series,date,cases", "São Paulo,{date},{cases:.0f}", CASES), "utf-8"
+    )
+    printed = casecast("forecast", "named.csv", "--forecaster", "naive", "--json").stdout
+    assert json.loads(printed)["rows"][0]["series"] == "São Paulo"
+    assert "o Paulo" in casecast("forecast", "named.csv", "--forecaster", "naive").stdout

@@ -1,5 +1,7 @@
 """Whose row it is: the series or location of each row, and rows that repeat a date."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -64,9 +66,22 @@ def _label_columns(dated: Dated, taken: list[str]) -> list[str]:
     return [column.name for column in columns if column.kind == Kind.TEXT or is_code(column)]
 
 
+def _refuse_two_spellings(column: Column) -> None:
+    """They would split one series' history in two."""
+    first_of: dict[str, str] = {}
+    for text in column.texts:
+        first = first_of.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+        if first != text:
+            raise column.error(
+                text, f"is also spelled {quoted(first)}. Use one spelling, or two clear names."
+            )
+
+
 def key_texts(dated: Dated, names: list[str], prefix: str = "") -> NDArray[np.object_]:
     """Each row's name. Codes such as 01 and NA stay as written."""
     columns = [dated.table[name] for name in names]
+    for column in columns:
+        _refuse_two_spellings(column)
     if len(columns) == 1:
         if "" in columns[0].texts:
             raise columns[0].error("", "is blank, so the row belongs to nothing. Fill it in.")
