@@ -18,6 +18,8 @@ FREQUENCIES: tuple[Frequency, ...] = get_args(Frequency)  # finest first
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 EPOCH = date(1970, 1, 1)
 YEARS = range(1800, 2200)
+YEAR_LENGTHS = {"daily": 365.25, "weekly": 365.25 / 7, "monthly": 12, "yearly": 1}  # in periods, on average
+CYCLES = {"daily": 7, "weekly": 52, "monthly": 12, "yearly": 1}  # the shortest that repeats: for days, a week
 
 _UNITS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
 _PERIODS_PER_YEAR = {"daily": 364, "weekly": 52, "monthly": 12, "yearly": 1}

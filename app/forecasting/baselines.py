@@ -3,12 +3,10 @@
 import numpy as np
 
 from app.domain.arrays import Floats
-from app.domain.periods import Calendar
+from app.domain.periods import CYCLES, Calendar
 from app.forecasting.panel import Panel
 from app.forecasting.point_forecaster import PointForecaster
 from app.forecasting.windows import carried_forward, lagged
-
-_SEASONS = {"daily": 7, "weekly": 52, "monthly": 12, "yearly": 1}
 
 
 class Naive(PointForecaster):
@@ -30,10 +28,10 @@ class SeasonalNaive(PointForecaster):
     description = "The value a year earlier (a week earlier, for daily data)."
 
     def minimum_points(self, calendar: Calendar) -> int:
-        return _SEASONS[calendar.frequency] + 4
+        return CYCLES[calendar.frequency] + 4
 
     def fit_points(self, panel: Panel) -> Floats:
-        season, cases = _SEASONS[panel.calendar.frequency], carried_forward(panel.cases)
+        season, cases = CYCLES[panel.calendar.frequency], carried_forward(panel.cases)
         return np.stack([lagged(cases, -step % season) for step in range(1, self.horizon + 1)], axis=-1)
 
     def predict_points(self, panel: Panel) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Floats, Ints
-from app.forecasting.alerts.thresholds import YEAR_LENGTHS
+from app.domain.periods import YEAR_LENGTHS
 from app.forecasting.panel import Panel
 from app.forecasting.windows import known_mean, ratio
 

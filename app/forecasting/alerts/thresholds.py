@@ -8,12 +8,12 @@ from scipy.special import ndtri
 
 from app.domain.alert_rules import Rule
 from app.domain.arrays import Floats, Ints
+from app.domain.periods import YEAR_LENGTHS
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 
 YEARS = 5
 _LEAST_SEASONS = 3  # with fewer, an epidemic cannot be told from a usual year
-YEAR_LENGTHS = {"daily": 365.25, "weekly": 365.25 / 7, "monthly": 12, "yearly": 1}
 # Periods that count as the same time of year. Days are compared with the same weekday.
 _NEIGHBOURS = {"daily": range(-21, 22, 7), "weekly": range(-3, 4), "monthly": range(-1, 2), "yearly": [0]}
 _BOUND_DEVIATIONS = 2.3  # two, widened because the usual level is itself an estimate from five years

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 from scipy.stats import qmc
 
 from app.domain.arrays import Floats, Ints
-from app.domain.periods import Calendar
+from app.domain.periods import CYCLES, Calendar
 from app.domain.quantiles import LEVELS, NORMAL_SCORES
 from app.forecasting.forecaster import SEED
 from app.forecasting.panel import Panel
@@ -15,7 +15,6 @@ from app.forecasting.scale import LogScale
 from app.forecasting.windows import exponential_mean, known_mean, rolling_mean, targets
 
 _PATHS = 2048
-_CYCLES = {"daily": 7, "weekly": 52, "monthly": 12, "yearly": 1}
 _LEVEL_HALF_LIVES = {"daily": 7, "weekly": 1, "monthly": 1, "yearly": 1}
 _PRIOR_STRETCHES = 3
 
@@ -72,7 +71,7 @@ def forecast_totals(panel: Panel, quantiles: Floats, longer: Calendar) -> list[T
 def error_correlation(panel: Panel, horizon: int) -> Floats:
     """Between steps, of a forecast of the recent level's errors, with the usual cycle taken out."""
     frequency, step = panel.calendar.frequency, np.arange(1, horizon + 1)
-    logs = _less_cycle(LogScale.of(panel).to_logs(panel.cases)[0], _CYCLES[frequency])
+    logs = _less_cycle(LogScale.of(panel).to_logs(panel.cases)[0], CYCLES[frequency])
     errors = targets(logs, horizon) - exponential_mean(logs, _LEVEL_HALF_LIVES[frequency])[:, None]
     known = np.isfinite(errors) & np.isfinite(logs)[:, None]
     errors = np.where(known, errors, 0)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from app.domain.arrays import Floats, Ints
+from app.domain.periods import YEAR_LENGTHS
 from app.forecasting.auto.history import History, Tasks
 from app.forecasting.windows import ahead, ratio
 
 _YEAR_WEIGHTS = 0.85 ** np.arange(10)  # from last year back
-_YEAR_LENGTHS = {"daily": 365.25, "weekly": 365.25 / 7, "monthly": 12, "yearly": 1}
 
 
 class Seasons:
@@ -15,7 +15,7 @@ class Seasons:
         self._history, self._tasks = history, tasks
         calendar = history.panel.calendar
         years = np.arange(1, len(_YEAR_WEIGHTS) + 1)
-        self._lags = (_YEAR_LENGTHS[calendar.frequency] * years).round().astype(np.int64)
+        self._lags = (YEAR_LENGTHS[calendar.frequency] * years).round().astype(np.int64)
         self._half_year = calendar.year // 2
         # How far each period usually lies from the year around it: series x periods, and for each task.
         self.effects = self._effects()

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from app.domain.arrays import Floats
 from app.domain.errors import InvalidInput, quoted
-from app.domain.periods import Calendar
+from app.domain.periods import CYCLES, Calendar
 from app.domain.quantiles import LEVELS, MEDIAN, mean
 from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.forecaster import Forecaster, Options
@@ -27,7 +27,6 @@ Differences = Annotated[int, Field(ge=0, le=2)]
 SeasonalOrder = tuple[SeasonalTerms, Differences, SeasonalTerms]
 SeasonalOrderWithSeason = tuple[SeasonalTerms, Differences, SeasonalTerms, Annotated[int, Field(ge=2, le=53)]]
 
-_SEASONS = {"daily": 7, "weekly": 52, "monthly": 12, "yearly": 1}
 _PERIODS_USED = {"daily": 1092, "weekly": 520, "monthly": 360, "yearly": 200}
 _FEWEST_POINTS = 12
 
@@ -152,7 +151,7 @@ class Sarima(Arima):
     options_type = SarimaOptions
 
     def request(self, calendar: Calendar) -> Request:
-        season = _SEASONS[calendar.frequency]
+        season = CYCLES[calendar.frequency]
         if (given := self.options.seasonal_order) is None:
             return Request(self.options.order, None, season)
         if season == 1 and len(given) == 3 and any(given):
