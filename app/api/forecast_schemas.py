@@ -46,6 +46,7 @@ class Distribution(Output):
     period_end: date
     median: float
     mean: float
+    per_100k: float | None = Field(description="The median, for counts with a population.")
     intervals: list[Interval]
     quantiles: dict[str, float] = Field(description="By level, from 0.01 to 0.99.")
 
@@ -59,7 +60,6 @@ class Parts(Output):
 
 
 class Point(Distribution):
-    per_100k: float | None = Field(description="The median, for counts with a population.")
     alerts: list[PointAlert]
     parts: Parts | None = Field(None, description="Only with `aggregate`.")
 

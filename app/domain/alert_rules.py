@@ -33,7 +33,7 @@ class Rule:
         )
 
     def lacks_population(self, series: Series) -> bool:
-        return self.kind == "per_100k" and not (series.population and series.measure == "count")
+        return self.kind == "per_100k" and not series.people
 
     def minimum_for(self, series: Series) -> float:
         if self.minimum_count is not None:

@@ -1,5 +1,6 @@
 """Errors and warnings meant for users. Each says what is wrong and how to mend it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -61,3 +62,8 @@ def quoted(value: object) -> str:
     """A user's value, short enough to repeat in a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    shown = [quoted(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")

@@ -21,6 +21,10 @@ YEARS = range(1800, 2200)
 YEAR_LENGTHS = {"daily": 365.25, "weekly": 365.25 / 7, "monthly": 12, "yearly": 1}  # in periods, on average
 CYCLES = {"daily": 7, "weekly": 52, "monthly": 12, "yearly": 1}  # the shortest that repeats: for days, a week
 
+# Reports and readings are often this many periods behind with nothing wrong.
+USUAL_DELAY = {"daily": 7, "weekly": 3, "monthly": 3, "yearly": 2}
+DAYS_PER_YEAR = 365.2425
+
 _UNITS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
 _PERIODS_PER_YEAR = {"daily": 364, "weekly": 52, "monthly": 12, "yearly": 1}
 _NUMPY_UNITS = {"daily": "datetime64[D]", "monthly": "datetime64[M]", "yearly": "datetime64[Y]"}
@@ -64,6 +68,9 @@ class Calendar:
     def year(self) -> int:
         """Periods from one season to the next. For days it is 364, which keeps weekdays in step."""
         return _PERIODS_PER_YEAR[self.frequency]
+
+    def counted(self, periods: int) -> str:
+        return f"{periods} {self.unit}{'' if periods == 1 else 's'}"
 
     def periods(self, days: ArrayLike) -> Ints:
         """The periods that hold these days."""

@@ -24,6 +24,14 @@ class Series:
     labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def people(self) -> int | None:
+        """The population that its counts are out of. A rate has its own unit, which that does not bear on."""
+        return self.population if self.measure == "count" else None
+
+    @property
     def ceiling(self) -> int:
-        """No forecast goes above this. A rate has its own unit, which the population does not bound."""
-        return self.population if self.population and self.measure == "count" else MAX_CASES
+        """No forecast goes above this."""
+        return self.people or MAX_CASES
+
+    def per_100k(self, cases: float) -> float | None:
+        return cases * 100_000 / self.people if self.people else None

@@ -22,7 +22,9 @@ _PLAUSIBLE_READINGS = {
     "wind_speed": (0, 400),
     **dict.fromkeys(("pm25", "pm10", "o3", "no2", "so2", "aqi"), (-10, 5_000)),
 }
-_MISSING_VALUE_CODES = (-999, -9999, -99.9, -999.9, 9999, 99999, 999.9, 9999.9)
+# What instruments write for "no value". The positive ones could be real, so they are stored and named.
+NO_VALUE_CODES = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
+_DOUBTFUL_CODES = (999.9, 9999, 9999.9, 99999)
 
 
 def jump_notices(series: Series, periods: Ints, cases: Floats, wanted: Ints | None = None) -> list[Notice]:
@@ -56,7 +58,11 @@ def jump_notices(series: Series, periods: Ints, cases: Floats, wanted: Ints | No
 def implausible_readings(variable: str, values: Floats) -> Ints:
     """The positions of values that this variable cannot take, or that usually stand for 'missing'."""
     low, high = _PLAUSIBLE_READINGS.get(variable, (-np.inf, np.inf))
-    return np.flatnonzero((values < low) | (values > high) | np.isin(values, _MISSING_VALUE_CODES))
+    odd = (values < low) | (values > high) | np.isin(values, NO_VALUE_CODES)
+    if (doubtful := np.isin(values, _DOUBTFUL_CODES)).any():
+        others = values[np.isfinite(values) & ~doubtful & ~odd]  # among pressures, 999.9 is one more
+        odd |= doubtful & (values > 2 * (np.median(others) if len(others) else 0))
+    return np.flatnonzero(odd)
 
 
 def scale_shift(stored: Floats, posted: Floats) -> float | None:

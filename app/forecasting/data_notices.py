@@ -7,12 +7,10 @@ import numpy as np
 
 from app.domain.arrays import Floats, Ints
 from app.domain.errors import Notice
-from app.domain.periods import Calendar
+from app.domain.periods import USUAL_DELAY, Calendar
 from app.domain.suspicion import NEIGHBOURS, jump_notices
 from app.forecasting.panel import Panel
 
-# Reports and readings are often this many periods behind with nothing wrong.
-USUAL_DELAY = {"daily": 7, "weekly": 3, "monthly": 3, "yearly": 2}
 _RECENT = {"daily": 28, "weekly": 13, "monthly": 12, "yearly": 5}
 _SHORT_HISTORY = {"daily": 56, "weekly": 52, "monthly": 24, "yearly": 10}
 
@@ -26,13 +24,13 @@ def case_notices(panel: Panel, row: int, today: date) -> Iterator[Notice]:
     if behind > USUAL_DELAY[frequency]:
         yield Notice(
             "stale_data",
-            f"The newest cases are for {calendar.start(panel.origin)}, and {counted(behind, calendar)} have "
+            f"The newest cases are for {calendar.start(panel.origin)}, and {calendar.counted(behind)} have "
             "ended since. The forecast starts from there. Post the newer counts.",
         )
     if len(periods) < _SHORT_HISTORY[frequency]:
         yield Notice(
             "short_history",
-            f"The history is only {counted(len(periods), calendar)}, so seasons, thresholds and intervals "
+            f"The history is only {calendar.counted(len(periods))}, so seasons, thresholds and intervals "
             "are rough. Post older counts if there are any.",
         )
     recent = np.arange(max(periods[0], panel.origin - _RECENT[frequency] + 1), panel.origin + 1)
@@ -51,7 +49,7 @@ def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: in
             yield Notice(
                 "stale_reading",
                 f"{name} stops at {calendar.start(panel.origin + offsets[-1])}, "
-                f"{counted(-offsets[-1], calendar)} before the cases do. Its last value is not carried "
+                f"{calendar.counted(-offsets[-1])} before the cases do. Its last value is not carried "
                 "forward. Post the newer readings.",
             )
         if (
@@ -82,12 +80,8 @@ def _far_outside(values: Floats, start: int) -> float | None:
     return float(odd[0]) if len(odd) else None
 
 
-def counted(periods: int, calendar: Calendar) -> str:
-    return f"{periods} {calendar.unit}{'' if periods == 1 else 's'}"
-
-
 def _listed(periods: Ints, calendar: Calendar) -> str:
     if len(periods) <= 3:
         return ", ".join(str(calendar.start(period)) for period in periods)
     span = f"from {calendar.start(periods[0])} to {calendar.start(periods[-1])}"
-    return f"{counted(len(periods), calendar)} {span}"
+    return f"{calendar.counted(len(periods))} {span}"

@@ -1,7 +1,7 @@
 """What every forecaster provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -62,3 +62,12 @@ class Forecaster(ABC):
     def diagnostics(self, panel: Panel) -> dict[str, Any]:
         """Coefficients or importances for a one-step forecast, as JSON."""
         return {}
+
+
+def combined_reach(one: Mapping[str, range], other: Mapping[str, range]) -> dict[str, range]:
+    """The readings of either, each with the periods that count for either."""
+    both = {
+        name: range(min(one[name].start, other[name].start), max(one[name].stop, other[name].stop))
+        for name in one.keys() & other.keys()
+    }
+    return {**one, **other, **both}

@@ -15,6 +15,7 @@ from app.forecasting.alerts import AlertModel, Assessment
 from app.forecasting.backtest import Backtest, Folds, Progress, run_backtest
 from app.forecasting.breaks import Break, find_breaks
 from app.forecasting.fitting import Fitted, fit
+from app.forecasting.forecaster import combined_reach
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 
@@ -44,11 +45,7 @@ class Model:
     @property
     def readings(self) -> dict[str, range]:
         """Those that the forecaster or the classifiers use, and which periods from the origin count."""
-        reach = dict(self.alerts.readings)
-        for name, own in self.fitted.forecaster.readings.items():
-            other = reach.get(name, own)
-            reach[name] = range(min(own.start, other.start), max(own.stop, other.stop))
-        return reach
+        return combined_reach(self.alerts.readings, self.fitted.forecaster.readings)
 
     def knows(self, series: Series) -> bool:
         own = self.fitted.by_id.get(series.id)

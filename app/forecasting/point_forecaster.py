@@ -12,7 +12,12 @@ from app.forecasting.calibration import Calibration, PointForecasts
 from app.forecasting.forecaster import SEED, Forecaster
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
-from app.forecasting.windows import carried_forward, exponential_mean, lagged, last_seen, targets
+from app.forecasting.windows import (
+    carried_forward,
+    last_seen,
+    targets,
+    usual_change,
+)
 
 _MOST_ERRORS = 40_000
 _NOISE_HALF_LIVES = {"daily": 21, "weekly": 13, "monthly": 12, "yearly": 8}
@@ -59,10 +64,3 @@ class PointForecaster(Forecaster):
         unreported = column - last_seen(logs)[row, column]
         signals = np.column_stack([np.log(recent_noise / noise + 0.5), move])
         return PointForecasts(predicted[usable], step + 1 + unreported, noise, signals)
-
-
-def usual_change(logs: Floats, half_life: float) -> Floats:
-    """The recent size of a period's change, never less than chance alone would give."""
-    change = np.abs(logs - lagged(carried_forward(logs), 1))
-    by_chance = 0.25 * np.exp(-np.nan_to_num(exponential_mean(logs, 1.5)))
-    return np.sqrt(np.nan_to_num(exponential_mean(change, half_life), nan=0.3) ** 2 + by_chance + 1e-4)

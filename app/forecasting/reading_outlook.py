@@ -8,12 +8,11 @@ import numpy as np
 
 from app.domain.arrays import Floats, Ints
 from app.domain.errors import InvalidInput, quoted
-from app.forecasting.data_notices import USUAL_DELAY
+from app.domain.periods import DAYS_PER_YEAR, USUAL_DELAY
 from app.forecasting.panel import Panel, Reading
 from app.forecasting.windows import known_mean, lagged, last_seen
 
 _LONGEST_MEMORY = 30
-_DAYS_PER_YEAR = 365.2425
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,10 @@ class ReadingOutlook:
             name, normals, persistence, spread, panel.readings[name].lead, bool(np.nanmin(values) >= 0)
         )
 
+    def normal_values(self, panel: Panel, width: int) -> Floats:
+        """Series x the panel's first `width` columns, which may run past its origin."""
+        return self.normals @ seasonal_terms(panel.first_days(width - panel.length)).T
+
     def expected(
         self, panel: Panel, row: Ints, column: Ints, now: Ints, known_to: Ints
     ) -> tuple[Floats, Floats]:
@@ -49,7 +52,7 @@ class ReadingOutlook:
         """
         width = max(int(column.max(initial=0)) + 1, panel.length)
         reading = panel.readings.get(self.name) or Reading(np.empty((len(panel.series), 0)))
-        normals = self.normals @ seasonal_terms(panel.first_days(width - panel.length)).T
+        normals = self.normal_values(panel, width)
         departures = reading.through(width) - normals
         if reading.ready is not None:
             known_to = np.searchsorted(np.maximum.accumulate(reading.ready), known_to, side="right") - 1
@@ -81,7 +84,7 @@ def varying_readings(panel: Panel, names: Sequence[str]) -> list[str]:
 
 def seasonal_terms(days: Ints) -> Floats:
     """Days x (1, then the sine and cosine of a yearly and of a half-yearly wave)."""
-    angle = 2 * np.pi * days / _DAYS_PER_YEAR
+    angle = 2 * np.pi * days / DAYS_PER_YEAR
     waves = [wave(angle * turns) for turns in (1, 2) for wave in (np.sin, np.cos)]
     return np.column_stack([np.ones(len(days)), *waves])
 

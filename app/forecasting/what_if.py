@@ -5,11 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.domain.arrays import Floats
 from app.forecasting.panel import Panel, Reading
-from app.forecasting.windows import known_mean, ratio
-
-_SEASON_WIDTH_DAYS = 15
+from app.forecasting.reading_outlook import ReadingOutlook
 
 
 def overlaid(panel: Panel, supplied: Mapping[str, Reading]) -> Panel:
@@ -29,15 +26,6 @@ def at_seasonal_normal(panel: Panel, name: str, offsets: range) -> Panel:
     columns = np.array(offsets) + panel.length - 1
     columns = columns[(columns >= 0) & (columns < reading.values.shape[1])]
     values = reading.values.copy()
-    values[:, columns] = np.where(np.isfinite(values[:, columns]), _normals(panel, reading, columns), np.nan)
+    normals = ReadingOutlook.learn(panel, name).normal_values(panel, values.shape[1])
+    values[:, columns] = np.where(np.isfinite(values[:, columns]), normals[:, columns], np.nan)
     return replace(panel, readings={**panel.readings, name: replace(reading, values=values)})
-
-
-def _normals(panel: Panel, reading: Reading, columns: np.ndarray) -> Floats:
-    """Means over the same time of earlier years, or over all history where there is no earlier year."""
-    past = reading.through(panel.length)
-    days_back = panel.calendar.first_days(panel.first_period + columns) - panel.first_days()[:, None]
-    from_anniversary = np.abs((days_back + 182.625) % 365.25 - 182.625)
-    alike = ((days_back > 182) & (from_anniversary <= _SEASON_WIDTH_DAYS)).astype(float)
-    normals = ratio(np.nan_to_num(past) @ alike, np.isfinite(past) @ alike)
-    return np.where(np.isfinite(normals), normals, known_mean(past, axis=1))

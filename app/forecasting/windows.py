@@ -57,3 +57,29 @@ def rolling_mean(values: Floats, width: int) -> Floats:
 def known_mean(values: Floats, axis: int) -> Floats:
     """`nanmean` that keeps the axis, and is silent when there is nothing to average."""
     return ratio(np.nansum(values, axis, keepdims=True), np.isfinite(values).sum(axis, keepdims=True))
+
+
+def values_at(values: Floats, rows: Ints, columns: Ints) -> Floats:
+    """NaN for a column outside the array."""
+    inside = columns.clip(0, values.shape[1] - 1)
+    return np.where(inside == columns, values[rows, inside], np.nan)
+
+
+def usual_change(logs: Floats, half_life: float) -> Floats:
+    """The recent size of a period's change, never less than chance alone would give."""
+    change = np.abs(logs - lagged(carried_forward(logs), 1))
+    by_chance = 0.25 * np.exp(-np.nan_to_num(exponential_mean(logs, 1.5)))
+    return np.sqrt(np.nan_to_num(exponential_mean(change, half_life), nan=0.3) ** 2 + by_chance + 1e-4)
+
+
+def sorted_quantile(ordered: Floats, level: float) -> Floats:
+    """`numpy.quantile` of each row's known values, to the last bit. `nanquantile` loops in Python."""
+    position = (np.isfinite(ordered).sum(axis=-1, keepdims=True) - 1).clip(0) * level
+    low = np.take_along_axis(ordered, np.floor(position).astype(np.int64), -1)
+    high = np.take_along_axis(ordered, np.ceil(position).astype(np.int64), -1)
+    share = position % 1
+    return np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))[..., 0]
+
+
+def known_median(values: Floats) -> Floats:
+    return sorted_quantile(np.sort(values, axis=-1), 0.5)

@@ -9,7 +9,6 @@ import pandas as pd
 from app.domain.errors import InvalidInput, Notice
 from app.domain.periods import FREQUENCIES, Calendar, Weekday
 from app.forecasting.analysis.totals import Total, forecast_totals, holding_periods, parts_of
-from app.forecasting.data_notices import counted
 from app.forecasting.model import Outlook
 from app.forecasting.panel import Panel
 from app.services import forecast_points
@@ -46,7 +45,7 @@ def total_points(
     A total that would lack some of its parts is left out, and named in a warning.
     """
     series = outlook.panel.series[row]
-    panel, is_count = outlook.panel.select([series]), series.measure == "count"
+    panel = outlook.panel.select([series])
     first = int(holding_periods(panel.calendar, np.array([panel.origin + 1 + steps.start]), longer)[0])
     totals = forecast_totals(panel, outlook.quantiles[row, : steps.stop], longer)
     whole = [total for total in totals if total.period >= first and not total.periods_missing]
@@ -59,10 +58,8 @@ def total_points(
         raise NoWholeTotal(" ".join(reasons))
     quantiles = np.array([total.quantiles for total in whole])
     # Only the first and the last total can lack parts, so the whole ones follow each other.
-    points = forecast_points.distribution_points(quantiles, longer, whole[0].period, levels, is_count)
-    population = series.population if is_count else None
+    points = forecast_points.distribution_points(series, quantiles, longer, whole[0].period, levels)
     for point, total in zip(points, whole, strict=True):
-        point["per_100k"] = point["median"] * 100_000 / population if population else None
         point["alerts"] = []  # thresholds are set for the series' own periods
         point["parts"] = {
             "observed_cases": total.observed,
@@ -76,7 +73,7 @@ def _why_left_out(total: Total, panel: Panel, steps: range, longer: Calendar) ->
     calendar, opening = panel.calendar, f"The {longer.unit} of {longer.start(total.period)} has no total"
     parts = parts_of(total.period, longer, calendar)
     if unreported := int((parts <= panel.origin).sum()) - total.periods_observed:
-        return f"{opening}: it lacks the cases of {counted(unreported, calendar)}. Post them."
+        return f"{opening}: it lacks the cases of {calendar.counted(unreported)}. Post them."
     horizon = parts[-1] - panel.origin - steps.start
     return (
         f"{opening}: it ends past the horizon. Ask for a horizon of {horizon}, and train for that if need be."

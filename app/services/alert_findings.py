@@ -15,10 +15,11 @@ from app.domain.alert_episodes import CALM_PERIODS, HOLDING_SHARE, Basis, Signal
 from app.domain.alert_rules import QUIET_FEED, Rule
 from app.domain.arrays import Flags, Floats
 from app.domain.moments import moment_of
+from app.domain.periods import USUAL_DELAY
 from app.domain.quantiles import MEDIAN
 from app.forecasting.alerts import Assessment
 from app.forecasting.alerts.thresholds import Thresholds
-from app.forecasting.data_notices import USUAL_DELAY, case_notices
+from app.forecasting.data_notices import case_notices
 from app.forecasting.panel import Panel
 from app.services import forecast_reply
 from app.services.forecast_request import ForecastRequest

@@ -12,13 +12,12 @@ from sqlalchemy import Connection
 from app.domain import reports
 from app.domain.case_counts import count_reports
 from app.domain.case_history import NO_ID, CaseHistory, CaseList
-from app.domain.errors import Busy, InvalidInput, Notice, quoted
+from app.domain.errors import Busy, InvalidInput, Notice, listed, quoted
 from app.domain.moments import microseconds
 from app.domain.periods import day_date, day_number, day_texts
 from app.domain.reports import PERIOD
 from app.domain.series import Series
 from app.intake.cases import CheckedList, check_cases
-from app.intake.files.words import listed
 from app.services import batches, case_series
 from app.services.context import Context
 from app.services.observation_feed import change_notices

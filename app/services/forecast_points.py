@@ -8,18 +8,19 @@ import numpy as np
 from app.domain import quantiles as read
 from app.domain.arrays import Floats
 from app.domain.periods import Calendar, day_texts
+from app.domain.series import Series
 from app.forecasting.alerts import Assessment
 from app.forecasting.model import Outlook
 
 
 def distribution_points(
-    quantiles: Floats, calendar: Calendar, first_period: int, levels: Sequence[float], whole: bool = False
+    series: Series, quantiles: Floats, calendar: Calendar, first_period: int, levels: Sequence[float]
 ) -> list[dict[str, Any]]:
-    """A point for each row of `quantiles`. With `whole`, interpolated intervals widen to whole cases."""
+    """A point for each row of `quantiles`. For counts, interpolated intervals widen to whole cases."""
     periods = first_period + np.arange(len(quantiles))
     starts, ends = day_texts(calendar.first_days(periods)), day_texts(calendar.last_days(periods))
     means, bounds = read.mean(quantiles).tolist(), [read.interval(quantiles, level) for level in levels]
-    if whole:
+    if series.measure == "count":
         bounds = [(np.floor(lower), np.ceil(upper)) for lower, upper in bounds]
     return [
         {
@@ -28,6 +29,7 @@ def distribution_points(
             "period_end": ends[step],
             "median": values[read.MEDIAN],
             "mean": _rounded(means[step]),
+            "per_100k": (rate := series.per_100k(values[read.MEDIAN])) and _rounded(rate),
             "intervals": [
                 {"level": level, "lower": float(lower[step]), "upper": float(upper[step])}
                 for level, (lower, upper) in zip(levels, bounds, strict=True)
@@ -41,13 +43,9 @@ def distribution_points(
 def points(outlook: Outlook, row: int, steps: range, levels: Sequence[float]) -> list[dict[str, Any]]:
     """`steps` count from 0, the period after the origin."""
     panel, series = outlook.panel, outlook.panel.series[row]
-    quantiles, is_count = outlook.quantiles[row, steps.start : steps.stop], series.measure == "count"
-    laid_out = distribution_points(
-        quantiles, panel.calendar, panel.origin + 1 + steps.start, levels, is_count
-    )
-    population = series.population if is_count else None
+    quantiles = outlook.quantiles[row, steps.start : steps.stop]
+    laid_out = distribution_points(series, quantiles, panel.calendar, panel.origin + 1 + steps.start, levels)
     for step, point in zip(steps, laid_out, strict=True):
-        point["per_100k"] = _rounded(point["median"] * 100_000 / population) if population else None
         point["alerts"] = [
             _alert(own, row, step) for own in outlook.assessments if np.isfinite(own.threshold[row, step])
         ]

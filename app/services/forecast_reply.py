@@ -10,7 +10,7 @@ import numpy as np
 from app.domain.arrays import Floats
 from app.domain.errors import Notice
 from app.domain.quantiles import MEDIAN
-from app.forecasting.data_notices import case_notices, counted, reading_notices
+from app.forecasting.data_notices import case_notices, reading_notices
 from app.forecasting.what_if import at_seasonal_normal
 from app.services import aggregation, forecast_points
 from app.services.forecast_request import ForecastRequest
@@ -73,7 +73,7 @@ def notices(group: GroupForecasts, own: SeriesOutlook, today: date) -> list[Noti
         )
         found.append(Notice("unprecedented_change", detail))
     if own.steps.start:
-        bridged = counted(own.steps.start, panel.calendar)
+        bridged = panel.calendar.counted(own.steps.start)
         found.append(Notice("bridged", f"It bridges {bridged} not yet reported, so it is wider."))
     return [*found, *reading_notices(panel, row, own.outlook.readings, own.steps.stop)]
 

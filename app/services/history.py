@@ -11,10 +11,10 @@ from app.domain import reports
 from app.domain.arrays import Floats
 from app.domain.errors import Notice
 from app.domain.moments import microseconds, parse_moment
+from app.domain.periods import USUAL_DELAY
 from app.domain.series import Series
 from app.forecasting.alignment import Grid, grid_readings, readings_for
 from app.forecasting.assembly import assemble
-from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
 from app.services.context import Context
 from app.services.memo import Memo

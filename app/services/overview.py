@@ -10,9 +10,8 @@ from sqlalchemy import Connection
 
 from app.domain import reports
 from app.domain.arrays import Floats
-from app.domain.periods import Calendar, day_texts
+from app.domain.periods import USUAL_DELAY, Calendar, day_texts
 from app.domain.series import Series
-from app.forecasting.data_notices import USUAL_DELAY
 from app.services.context import Context
 from app.storage import alerts, observations
 

@@ -70,14 +70,14 @@ def _archived(context: Context, series_id: str) -> tuple[Series, list[Record]]:
 
 def issued_forecasts(context: Context, series_id: str) -> Iterator[dict[str, Any]]:
     series, forecasts = _archived(context, series_id)
-    levels, whole = ForecastRequest().levels, series.measure == "count"
+    levels = ForecastRequest().levels
     for own in forecasts:
         yield {
             "last_observed": series.calendar.start(own.origin),
             "issued_at": own.issued_at,
             "model": {"id": own.model_id or None, "version": own.model_version, "forecaster": own.forecaster},
             "points": distribution_points(
-                archive.unpacked(own.quantiles), series.calendar, own.origin + 1, levels, whole
+                series, archive.unpacked(own.quantiles), series.calendar, own.origin + 1, levels
             ),
         }
 

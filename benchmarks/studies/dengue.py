@@ -11,7 +11,7 @@ import pandas as pd
 from app.domain.recipes import Recipe
 from app.forecasting.fitting import fit
 from app.forecasting.scores import point_scores
-from app.forecasting.studies.regression.search import sample_cells
+from app.forecasting.studies.regression.search import sample_tasks
 from benchmarks.dengue_alerts import auc_table
 from benchmarks.studies import protocol
 
@@ -41,8 +41,8 @@ def splits(weeks):
 
 def cross_validated(forecaster, panel):
     """NRMSE by scheme. Each split is fitted afresh, steps included, with the settings already chosen."""
-    rows = forecaster.design.rows(panel, sample_cells(panel.cases, 1, panel.length, 0))
-    observed, scores = panel.cases[0, rows.cells.column], {}
+    rows = forecaster.design.rows(panel, sample_tasks(panel.cases, 1, panel.length, 0))
+    observed, scores = panel.cases[0, rows.tasks.target], {}
     for scheme, pairs in splits(len(rows)).items():
         predicted = np.full(len(rows), np.nan)
         for training, test in pairs:
@@ -53,7 +53,7 @@ def cross_validated(forecaster, panel):
 
 
 def fit_correlation(forecaster, training):
-    rows = forecaster.design.rows(training, sample_cells(training.cases, 1, training.length, 0))
+    rows = forecaster.design.rows(training, sample_tasks(training.cases, 1, training.length, 0))
     return point_scores(rows.target, forecaster.estimate(forecaster.model, rows))["pearson_r"]
 
 

@@ -22,7 +22,7 @@ from app.forecasting.model import train
 from app.forecasting.scores import point_scores
 from app.forecasting.studies import STUDY_FORECASTERS
 from app.forecasting.studies.regression.design import Design
-from app.forecasting.studies.regression.search import sample_cells
+from app.forecasting.studies.regression.search import sample_tasks
 from benchmarks.offline import forecast_suite, load_suites, panel_of
 from benchmarks.studies import protocol
 
@@ -74,8 +74,8 @@ def lwlr_tables(arguments):
     for name in ("lwlr", "lwlr_tree", "lwlr_kmeans"):
         forecaster = catalog.create(Recipe(name, 14))
         design = forecaster.design = Design(past, 14, forecaster.options, forecaster.calendar_terms)
-        training = design.rows(past, sample_cells(past.cases, 14, 100_000, 0))
-        test = design.rows(panel, sample_cells(panel.cases, 14, 2000, 0, past.length), lead=None)
+        training = design.rows(past, sample_tasks(past.cases, 14, 100_000, 0))
+        test = design.rows(panel, sample_tasks(panel.cases, 14, 2000, 0, past.length), lead=None)
         settings = {
             setting: candidates[0] for setting, candidates in forecaster.space(len(design.names)).items()
         }

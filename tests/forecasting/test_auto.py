@@ -9,10 +9,11 @@ import pytest
 from app.domain.quantiles import MEDIAN, interval
 from app.domain.recipes import MAX_HORIZONS, Recipe
 from app.forecasting.auto.examples import tabulate
-from app.forecasting.auto.history import History, Tasks
+from app.forecasting.auto.history import History
 from app.forecasting.backtest import run_backtest
 from app.forecasting.fitting import fit
 from app.forecasting.scores import summarise
+from app.forecasting.tasks import Tasks
 from tests.simulated import panel_of, seasonal_cases
 
 

@@ -12,11 +12,12 @@ import numpy as np
 from app.domain.arrays import Flags, Floats, Ints
 from app.domain.quantiles import edge_of
 from app.forecasting.alerts.estimators import NAMES, Classifier, Examples, calibrated
-from app.forecasting.alerts.features import Features, describe, reading_departures, values_at
+from app.forecasting.alerts.features import Features, describe, reading_departures
 from app.forecasting.auto.late_reports import late_reports
 from app.forecasting.forecaster import SEED
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
+from app.forecasting.windows import values_at
 
 _EXAMPLES = (3_000, 24_000)  # the fewest and the most to train on
 _STEPS_PER_ORIGIN = 4

@@ -8,7 +8,7 @@ import numpy as np
 from app.domain.arrays import Floats, Ints
 from app.domain.periods import YEAR_LENGTHS
 from app.forecasting.panel import Panel
-from app.forecasting.windows import known_mean, ratio
+from app.forecasting.windows import known_mean, ratio, values_at
 
 WINDOWS = {"daily": 112, "weekly": 52, "monthly": 24, "yearly": 12}  # periods looked back on
 _HALF_LIVES = {"daily": (3, 1, 10, 40), "weekly": (0.1, 1, 3, 20), "monthly": (0.1, 1, 3, 12)}
@@ -75,12 +75,6 @@ def reading_departures(panel: Panel, names: Sequence[str], rows: Ints, columns: 
 def _look_back(values: Floats, rows: Ints, columns: Ints, width: int) -> Floats:
     """Each origin's last `width` values, newest first."""
     return values_at(values, rows[:, None], columns[:, None] - np.arange(width))
-
-
-def values_at(values: Floats, rows: Ints, columns: Ints) -> Floats:
-    """NaN for a column outside the array."""
-    inside = columns.clip(0, values.shape[1] - 1)
-    return np.where(inside == columns, values[rows, inside], np.nan)
 
 
 def _fading_means(window: Floats, half_lives: Sequence[float]) -> Floats:

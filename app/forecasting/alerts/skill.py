@@ -11,10 +11,8 @@ DEFAULT_CUTOFF = 0.5
 
 _ROC_POINTS = 21
 _LEAST_OUTCOMES = 10  # of each kind, to choose a cut-off from
-_CUTOFF_RANGE = (
-    0.05,
-    0.95,
-)  # the best point of a short curve can lie where the alert is always, or never, on
+# The best point of a short curve can lie where the alert is always, or never, on.
+_CUTOFF_RANGE = (0.05, 0.95)
 
 
 def roc_cutoff(high: Flags, chance: Floats) -> float:

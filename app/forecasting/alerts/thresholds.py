@@ -11,6 +11,7 @@ from app.domain.arrays import Floats, Ints
 from app.domain.periods import YEAR_LENGTHS
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
+from app.forecasting.windows import known_median, sorted_quantile
 
 YEARS = 5
 _LEAST_SEASONS = 3  # with fewer, an epidemic cannot be told from a usual year
@@ -42,11 +43,11 @@ class Thresholds:
         if rule.kind == "seasonal" or rule.value is None:
             return self._seasonal
         if rule.kind == "percentile":
-            return _sorted_quantile(self._recent, rule.value / 100)[:, None]
+            return sorted_quantile(self._recent, rule.value / 100)[:, None]
         if rule.kind == "count":
             return np.array(rule.value, float)
-        people = np.array([series.population or np.nan for series in self.panel.series])
-        return np.where(self.panel.is_count, rule.value * people / 100_000, np.nan)[:, None]
+        people = np.array([series.people or np.nan for series in self.panel.series])
+        return rule.value * people[:, None] / 100_000
 
     @cached_property
     def _recent(self) -> Floats:
@@ -91,26 +92,13 @@ def _centre(roots: Floats) -> Floats:
     # A short peak that comes every year is usual, though its neighbours are lower.
     on_the_period = roots[..., roots.shape[-1] // 2]
     regular = np.isfinite(on_the_period).sum(axis=-1) >= _LEAST_SEASONS
-    around = _median(roots.reshape(*roots.shape[:2], -1))
-    return np.fmax(around, np.where(regular, _median(on_the_period), np.nan))
+    around = known_median(roots.reshape(*roots.shape[:2], -1))
+    return np.fmax(around, np.where(regular, known_median(on_the_period), np.nan))
 
 
 def _deviation(roots: Floats, level: float) -> Floats:
     """From a quantile of the differences between years, so that the season's own slope does not count."""
     one, other = np.triu_indices(YEARS, 1)
     differences = np.abs(roots[..., one, :] - roots[..., other, :]).reshape(*roots.shape[:2], -1)
-    deviation = _sorted_quantile(np.sort(differences), level) / (np.sqrt(2) * ndtri(0.5 + level / 2))
+    deviation = sorted_quantile(np.sort(differences), level) / (np.sqrt(2) * ndtri(0.5 + level / 2))
     return np.fmax(deviation, 0.5)  # the root of a Poisson count deviates by a half
-
-
-def _median(values: Floats) -> Floats:
-    return _sorted_quantile(np.sort(values, axis=-1), 0.5)
-
-
-def _sorted_quantile(ordered: Floats, level: float) -> Floats:
-    """`numpy.quantile` of each row's known values, to the last bit. `nanquantile` loops in Python."""
-    position = (np.isfinite(ordered).sum(axis=-1, keepdims=True) - 1).clip(0) * level
-    low = np.take_along_axis(ordered, np.floor(position).astype(np.int64), -1)
-    high = np.take_along_axis(ordered, np.ceil(position).astype(np.int64), -1)
-    share = position % 1
-    return np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))[..., 0]

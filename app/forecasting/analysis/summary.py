@@ -90,13 +90,12 @@ def describe(panel: Panel) -> Summary:
 
 def _years(panel: Panel, periods: Ints) -> list[Year]:
     series, yearly, years = panel.series[0], Calendar("yearly"), []
-    population = series.population if series.measure == "count" else None
     holders = holding_periods(panel.calendar, periods, yearly)
     for year in np.unique(holders).tolist():
         cases = panel.cases[0, holders == year]
         reported = int(np.isfinite(cases).sum())
         total = float(np.nansum(cases)) if reported else None
-        rate = total / population * 100_000 if population and total is not None else None
+        rate = None if total is None else series.per_100k(total)
         complete = reported == len(parts_of(year, yearly, panel.calendar))
         years.append(Year(yearly.start(year).year, total, rate, reported, complete))
     return years

@@ -6,9 +6,10 @@ import numpy as np
 
 from app.domain.arrays import Flags, Floats, Ints
 from app.forecasting.auto.features import Columns, describe
-from app.forecasting.auto.history import History, Tasks
+from app.forecasting.auto.history import History
 from app.forecasting.forecaster import SEED
-from app.forecasting.windows import last_seen
+from app.forecasting.tasks import Tasks
+from app.forecasting.windows import values_at
 
 _WARM_UP = 3  # reports that a series needs before its features mean anything
 
@@ -52,9 +53,8 @@ class Examples:
 def tabulate(history: History, tasks: Tasks) -> tuple[Examples, list[str]]:
     """The examples, and the names of their movement, holiday and season columns."""
     features, base = describe(history, tasks), history.base(tasks)
-    last = history.panel.length - 1
-    observed = np.where(tasks.target <= last, history.logs[tasks.row, tasks.target.clip(0, last)], np.nan)
-    noise = history.noise[tasks.row, tasks.column]
+    observed = values_at(history.logs, tasks.row, tasks.target)
+    noise = history.noise[tasks.row, tasks.origin]
     examples = Examples(
         series=tasks.row,
         step=tasks.step,
@@ -88,10 +88,3 @@ def past_tasks(logs: Floats, horizon: int, most: int, draw: int = 0) -> Tasks:
         row, column = np.nonzero(origins[:, :-step] & reported[:, step:])
         parts.append(np.stack([row, column, np.full(len(row), step)])[:, random.random(len(row)) < share])
     return Tasks(*np.hstack(parts))
-
-
-def next_tasks(logs: Floats, horizon: int) -> Tasks:
-    """The periods after the last column, series by series, each forecast from its own newest report."""
-    row, step = np.divmod(np.arange(len(logs) * horizon), horizon)
-    column = last_seen(logs)[row, -1]
-    return Tasks(row, column, logs.shape[1] + step - column)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Flags, Floats, Ints
-from app.forecasting.auto.history import Tasks
+from app.domain.periods import USUAL_DELAY
 from app.forecasting.auto.mistakes import Mistakes
 from app.forecasting.auto.ridge import robust_ridge
-from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
-from app.forecasting.reading_outlook import ReadingOutlook, seasonal_terms
+from app.forecasting.reading_outlook import ReadingOutlook
+from app.forecasting.tasks import Tasks
 
 # Each span of periods before the target has one coefficient. These are where the spans start and end.
 _LAG_EDGES = {
@@ -56,7 +56,7 @@ def learn_exposures(panel: Panel, names: list[str], mistakes: Mistakes) -> tuple
         if gain := mistakes.gain(explained, _PROOF):
             exposures.append(Exposure(outlook, _regress(inputs, mistakes, mistakes.folds >= 0), gain))
             usually += _held_out(
-                inputs, _departures(outlook, panel, tasks, tasks.column + outlook.lead), mistakes
+                inputs, _departures(outlook, panel, tasks, tasks.origin + outlook.lead), mistakes
             )
             mistakes = mistakes.less(explained)
     return exposures, usually
@@ -65,11 +65,10 @@ def learn_exposures(panel: Panel, names: list[str], mistakes: Mistakes) -> tuple
 def _departures(outlook: ReadingOutlook, panel: Panel, tasks: Tasks, known_to: Ints) -> Floats:
     """Tasks x (each span before the target, then the origin, whose effect is already in the cases)."""
     edges = np.array(_LAG_EDGES[panel.calendar.frequency])
-    columns = np.vstack([tasks.target - np.arange(edges[-1])[:, None], tasks.column, tasks.column - 1]).clip(
-        0
-    )
-    values, _ = outlook.expected(panel, tasks.row, columns, np.minimum(columns, tasks.column), known_to)
-    normals = outlook.normals @ seasonal_terms(panel.first_days(int(tasks.step.max()))).T
+    before_target = tasks.target - np.arange(edges[-1])[:, None]
+    columns = np.vstack([before_target, tasks.origin, tasks.origin - 1]).clip(0)
+    values, _ = outlook.expected(panel, tasks.row, columns, np.minimum(columns, tasks.origin), known_to)
+    normals = outlook.normal_values(panel, panel.length + int(tasks.step.max()))
     departures = _WIDEST * np.tanh((values - normals[tasks.row, columns]) / (_WIDEST * outlook.spread + 1e-9))
     return (np.add.reduceat(departures, edges) / np.diff(edges, append=len(columns))[:, None]).T
 

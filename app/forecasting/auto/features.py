@@ -6,10 +6,12 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from app.domain.arrays import Floats
-from app.forecasting.auto.history import History, Tasks
-from app.forecasting.auto.seasons import Seasons, mean_of_years, median_of_years
+from app.domain.periods import DAYS_PER_YEAR
+from app.forecasting.auto.history import History
+from app.forecasting.auto.seasons import Seasons, mean_of_years
 from app.forecasting.auto.smoothing import Smoothed, smooth
-from app.forecasting.windows import exponential_mean, lagged
+from app.forecasting.tasks import Tasks
+from app.forecasting.windows import exponential_mean, known_median, lagged
 
 Columns = dict[str, Floats]
 
@@ -41,10 +43,10 @@ def describe(history: History, tasks: Tasks) -> Features:
 
 
 def _own_movement(history: History, tasks: Tasks) -> Columns:
-    at = tasks.row, tasks.column
+    at = tasks.row, tasks.origin
     level, spans = history.level[at], history.half_lives
     means = {f"mean_{span:g}": mean[at] - level for span, mean in zip(spans, history.means, strict=True)}
-    recent = history.last[tasks.row, (tasks.column - np.arange(7)[:, None]).clip(0)]
+    recent = history.last[tasks.row, (tasks.origin - np.arange(7)[:, None]).clip(0)]
     return {
         **means,
         **{f"{name}_if_small": mean * history.chance[at] for name, mean in means.items()},
@@ -65,19 +67,19 @@ def _group_movement(history: History, tasks: Tasks) -> Columns:
         "group_slow_growth": medium - slow,
         "group_above_year_mean": history.level - history.year_mean,
     }
-    return {name: history.of_group(values)[tasks.column] for name, values in movements.items()}
+    return {name: history.of_group(values)[tasks.origin] for name, values in movements.items()}
 
 
 def _own_season(history: History, tasks: Tasks, seasons: Seasons, smoothed: Smoothed) -> Columns:
-    at, year = (tasks.row, tasks.column), history.panel.calendar.year
+    at, year = (tasks.row, tasks.origin), history.panel.calendar.year
     level, effect = history.level[at], seasons.effects[at]
-    now, then = seasons.earlier(history.smooth, tasks.column), seasons.earlier(history.smooth, tasks.target)
+    now, then = seasons.earlier(history.smooth, tasks.origin), seasons.earlier(history.smooth, tasks.target)
     drift = exponential_mean(history.adjusted - lagged(history.adjusted, year), 2 * history.half_lives[3])
     return {
         "smoothed": smoothed.forecast,
         **{f"seasonal_mean_{rank}": own for rank, own in enumerate(smoothed.seasonal, 1)},
         "usual_change": mean_of_years(then - now),
-        "median_change": median_of_years(then - now),
+        "median_change": known_median((then - now).T),
         "usual_level_now": mean_of_years(now) - level,
         "usual_level_at_target": mean_of_years(then) - level,
         "season_now": effect + history.year_mean[at] - level,
@@ -92,11 +94,11 @@ def _group_season(history: History, tasks: Tasks, seasons: Seasons) -> Columns:
     unseasonal = history.adjusted - seasons.effects
     fast, medium, slow = (exponential_mean(unseasonal, span) for span in history.half_lives[:3])
     effects = history.of_group(seasons.effects)
-    then = tasks.column - (-tasks.step % history.panel.calendar.year)
+    then = tasks.origin - (-tasks.step % history.panel.calendar.year)
     return {
-        "group_season_change": np.where(then >= 0, effects[then.clip(0)] - effects[tasks.column], 0),
-        "group_unseasonal_growth": history.of_group(fast - medium)[tasks.column],
-        "group_unseasonal_slow_growth": history.of_group(medium - slow)[tasks.column],
+        "group_season_change": np.where(then >= 0, effects[then.clip(0)] - effects[tasks.origin], 0),
+        "group_unseasonal_growth": history.of_group(fast - medium)[tasks.origin],
+        "group_unseasonal_slow_growth": history.of_group(medium - slow)[tasks.origin],
     }
 
 
@@ -104,35 +106,35 @@ def _holidays(history: History, tasks: Tasks) -> Columns:
     return {
         "holidays_at_target": history.days_off[tasks.row, tasks.target],
         "holidays_before_target": history.days_off[tasks.row, tasks.target - 1],
-        "holidays_now": history.days_off[tasks.row, tasks.column],
+        "holidays_now": history.days_off[tasks.row, tasks.origin],
     }
 
 
 def _clock(history: History, tasks: Tasks) -> Columns:
     calendar = history.panel.calendar
     days = calendar.first_days(history.panel.first_period + tasks.target)
-    angle = 2 * np.pi * days / 365.2425 * (calendar.frequency != "yearly")
+    angle = 2 * np.pi * days / DAYS_PER_YEAR * (calendar.frequency != "yearly")
     return {"year_sine": np.sin(angle), "year_cosine": np.cos(angle)}
 
 
 def _context(history: History, tasks: Tasks) -> Columns:
-    at = tasks.row, tasks.column
+    at = tasks.row, tasks.origin
     window = 2 * history.panel.calendar.year + 1
     peak = maximum_filter1d(np.nan_to_num(history.means[0]), window, origin=window // 2, mode="nearest")
     return {
         "step": tasks.step.astype(float),
-        "change_before_last": history.change[tasks.row, (tasks.column - 1).clip(0)],
+        "change_before_last": history.change[tasks.row, (tasks.origin - 1).clip(0)],
         "below_peak": peak[at] - history.level[at],
     }
 
 
 def _spread(history: History, tasks: Tasks, smoothed: Smoothed) -> Columns:
-    at = tasks.row, tasks.column
+    at = tasks.row, tasks.origin
     medium, slow = (mean[at] for mean in history.means[1:3])
     return {
         "smoothing_error": np.log(smoothed.error + 0.01),
         "recent_noise": np.log(history.recent_noise[at] + history.noise[at] / 2),
-        "group_recent_noise": np.log(history.of_group(history.recent_noise)[tasks.column]),
+        "group_recent_noise": np.log(history.of_group(history.recent_noise)[tasks.origin]),
         "slow_growth": np.abs(medium - slow),
         "above_year_mean": history.level[at] - history.year_mean[at],
     }

@@ -9,8 +9,8 @@ import numpy as np
 from app.domain.arrays import Floats, Ints
 from app.domain.quantiles import LEVELS, MEDIAN, NORMAL_SCORES
 from app.forecasting.auto.ensemble import Ensemble
-from app.forecasting.auto.examples import Examples, next_tasks, past_tasks, tabulate
-from app.forecasting.auto.history import History, Tasks
+from app.forecasting.auto.examples import Examples, past_tasks, tabulate
+from app.forecasting.auto.history import History
 from app.forecasting.auto.late_reports import late_reports
 from app.forecasting.auto.mistakes import Mistakes
 from app.forecasting.auto.readings import ReadingEffects
@@ -19,6 +19,7 @@ from app.forecasting.calibration import Calibration, PointForecasts
 from app.forecasting.forecaster import Forecaster
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
+from app.forecasting.tasks import Tasks, next_tasks
 
 _MOST_EXAMPLES = 40_000
 _QUIET_PERIODS = 20
@@ -45,11 +46,11 @@ class Auto(Forecaster):
         self._horizon, self._scale = horizon, LogScale.of(panel)
         logs = self._scale.to_logs(panel.cases)
         tasks = past_tasks(logs, horizon, _MOST_EXAMPLES)
-        if len(np.unique(tasks.column)) < 2 * _FOLDS:  # reports are further apart than the horizon
+        if len(np.unique(tasks.origin)) < 2 * _FOLDS:  # reports are further apart than the horizon
             tasks = past_tasks(logs, panel.length, _MOST_EXAMPLES)
         examples, self._names = tabulate(History(panel, logs, 0), tasks)
         year = max(panel.calendar.year, 4)
-        weight = 0.5 ** ((tasks.column.max() - tasks.column) / year / _EXAMPLE_HALF_LIFE)
+        weight = 0.5 ** ((tasks.origin.max() - tasks.origin) / year / _EXAMPLE_HALF_LIFE)
         examples, folds = replace(examples, weight=weight), _folds(tasks, year)
         years = float(np.median(panel.points)) / panel.calendar.year
         self._ensemble = Ensemble()
@@ -122,7 +123,7 @@ class Auto(Forecaster):
         tasks = next_tasks(logs, self._horizon)
         doubt = np.zeros(len(tasks.step))
         if late is not None:
-            logs, doubt = (logs + late.growth).clip(0), late.doubt[tasks.row, tasks.column]
+            logs, doubt = (logs + late.growth).clip(0), late.doubt[tasks.row, tasks.origin]
         examples, _ = tabulate(History(panel, logs, self._horizon), tasks)
         members = self._ensemble.predict(examples)
         correction = self._effects.correction(panel, tasks, examples, members @ self._ensemble.weights)
@@ -138,7 +139,7 @@ class Auto(Forecaster):
 
 def _folds(tasks: Tasks, year: int) -> Ints:
     """Interleaved blocks of time, each of at most a year."""
-    order = np.unique(tasks.column, return_inverse=True)[1]
+    order = np.unique(tasks.origin, return_inverse=True)[1]
     return order // np.clip(order.max() // (3 * _FOLDS), 1, year) % _FOLDS
 
 

@@ -1,14 +1,20 @@
 """A panel's cases on the log scale, and what was known of their level, noise and season at each period."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from app.domain.arrays import Floats, Ints
+from app.domain.arrays import Floats
 from app.forecasting.days_off import days_off
 from app.forecasting.panel import Panel
-from app.forecasting.point_forecaster import usual_change
-from app.forecasting.windows import ahead, carried_forward, exponential_mean, known_mean, lagged, rolling_mean
+from app.forecasting.tasks import Tasks
+from app.forecasting.windows import (
+    ahead,
+    carried_forward,
+    exponential_mean,
+    known_mean,
+    lagged,
+    rolling_mean,
+    usual_change,
+)
 
 # In periods, from the shortest memory to the longest.
 _HALF_LIVES = {
@@ -20,19 +26,6 @@ _HALF_LIVES = {
 _SEASON_SMOOTHING = {"daily": 15, "weekly": 3, "monthly": 1, "yearly": 1}
 _BLIP = np.log(7)
 _WEEKDAY_HALF_LIFE = 40  # weeks
-
-
-@dataclass(frozen=True)
-class Tasks:
-    """Forecasts to make: each is of one series, from one column, some steps on."""
-
-    row: Ints
-    column: Ints
-    step: Ints
-
-    @property
-    def target(self) -> Ints:
-        return self.column + self.step
 
 
 class History:
@@ -60,9 +53,9 @@ class History:
 
     def base(self, tasks: Tasks) -> Floats:
         """The forecast of no change, from which members predict the departure."""
-        same_weekday = tasks.column - (-tasks.step % 7)
+        same_weekday = tasks.origin - (-tasks.step % 7)
         weekday = np.where(same_weekday >= 0, self.weekday[tasks.row, same_weekday.clip(0)], 0)
-        return self.level[tasks.row, tasks.column] + weekday
+        return self.level[tasks.row, tasks.origin] + weekday
 
     def mean_count(self, half_life: float) -> Floats:
         """The log of the mean, which an outbreak moves more than the mean of the logs."""

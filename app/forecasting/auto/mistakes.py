@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from app.domain.arrays import Flags, Floats, Ints
-from app.forecasting.auto.history import Tasks
+from app.forecasting.tasks import Tasks
 
 
 @dataclass(frozen=True)

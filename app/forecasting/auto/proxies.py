@@ -6,10 +6,10 @@ import numpy as np
 
 from app.domain.arrays import Flags, Floats
 from app.forecasting.auto.examples import Examples
-from app.forecasting.auto.history import Tasks
 from app.forecasting.auto.mistakes import Mistakes
 from app.forecasting.auto.ridge import band_of, band_starts, robust_ridge
 from app.forecasting.panel import Panel, Reading
+from app.forecasting.tasks import Tasks
 from app.forecasting.windows import known_mean, lagged, ratio, rolling_mean
 
 _WIDTHS = {"daily": (3, 7, 14), "weekly": (1, 2, 4), "monthly": (1, 2, 3), "yearly": (1, 2, 3)}
@@ -69,7 +69,7 @@ class ProxyIndex:
         """The index's moves and the cases' own momentum, and the share of the index that has values."""
         index, present = self._index(panel)
         short, medium, long = (rolling_mean(index, width) for width in self._widths)
-        row, now, end = tasks.row, tasks.column, tasks.column + self.lead
+        row, now, end = tasks.row, tasks.origin, tasks.origin + self.lead
         target, after = np.minimum(tasks.target, end), np.minimum(tasks.target + self._widths[0], end)
         levels = [
             *(own[row, target] for own in (short, medium, long)),

@@ -5,10 +5,11 @@ import numpy as np
 from app.domain.arrays import Floats
 from app.forecasting.auto.examples import Examples
 from app.forecasting.auto.exposures import Exposure, learn_exposures
-from app.forecasting.auto.history import Tasks
 from app.forecasting.auto.mistakes import Mistakes
 from app.forecasting.auto.proxies import ProxyIndex, find_proxies
+from app.forecasting.forecaster import combined_reach
 from app.forecasting.panel import Panel
+from app.forecasting.tasks import Tasks
 
 _FEWEST_PERIODS = 24  # with both cases and the reading
 
@@ -35,9 +36,8 @@ class ReadingEffects:
                     self.gains[proxy.name] = index.gain * proxy.share
         self._exposures, usually = learn_exposures(panel, names, mistakes.less(explained))
         for exposure in self._exposures:
-            name, reach = exposure.outlook.name, exposure.reach(panel, self._horizon)
-            other = self.reach.get(name, reach)
-            self.reach[name] = range(min(reach.start, other.start), max(reach.stop, other.stop))
+            name = exposure.outlook.name
+            self.reach = combined_reach(self.reach, {name: exposure.reach(panel, self._horizon)})
             self.gains[name] = self.gains.get(name, 0) + exposure.gain
             if exposure.outlook.lead > 0:
                 self.leads.setdefault(name, min(exposure.outlook.lead, self._horizon))

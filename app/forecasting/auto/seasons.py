@@ -4,7 +4,8 @@ import numpy as np
 
 from app.domain.arrays import Floats, Ints
 from app.domain.periods import YEAR_LENGTHS
-from app.forecasting.auto.history import History, Tasks
+from app.forecasting.auto.history import History
+from app.forecasting.tasks import Tasks
 from app.forecasting.windows import ahead, ratio
 
 _YEAR_WEIGHTS = 0.85 ** np.arange(10)  # from last year back
@@ -24,7 +25,7 @@ class Seasons:
     def earlier(self, values: Floats, column: Ints) -> Floats:
         """The same period in earlier years, where it was known at the origin: years x tasks."""
         then = column - self._lags[:, None]
-        known = (then >= 0) & (then + self._history.blur <= self._tasks.column)
+        known = (then >= 0) & (then + self._history.blur <= self._tasks.origin)
         return np.where(known, values[self._tasks.row, then * known], np.nan)
 
     def _effects(self) -> Floats:
@@ -38,17 +39,10 @@ class Seasons:
     def _effect_at_target(self) -> Floats:
         tasks = self._tasks
         # The year around last year's target may not be over. Then the year up to the origin stands in.
-        year_end = (tasks.target - self._lags[:, None] + self._half_year).clip(0, tasks.column)
+        year_end = (tasks.target - self._lags[:, None] + self._half_year).clip(0, tasks.origin)
         around = self._history.year_mean[tasks.row, year_end]
         return np.nan_to_num(mean_of_years(self.earlier(self._history.smooth, tasks.target) - around))
 
 
 def mean_of_years(years: Floats) -> Floats:
     return ratio(_YEAR_WEIGHTS @ np.nan_to_num(years), _YEAR_WEIGHTS @ np.isfinite(years))
-
-
-def median_of_years(years: Floats) -> Floats:
-    known = np.isfinite(years).sum(axis=0)
-    return np.take_along_axis(np.sort(years, axis=0), np.stack([(known - 1) // 2, known // 2]), 0).mean(
-        axis=0
-    )

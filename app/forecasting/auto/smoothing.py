@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.arrays import Floats
-from app.forecasting.auto.history import History, Tasks
+from app.forecasting.auto.history import History
 from app.forecasting.auto.seasons import Seasons
+from app.forecasting.tasks import Tasks
 from app.forecasting.windows import exponential_mean, lagged
 
 _SEASON_SHARES = (0, 0.5, 1)
@@ -27,14 +28,14 @@ class Smoothed:
 
 def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
     frequency = history.panel.calendar.frequency
-    start = max(int(tasks.column.min()) - 4 * _MEMORY[frequency], 0)  # older periods weigh next to nothing
-    at = tasks.row, tasks.column - start
+    start = max(int(tasks.origin.min()) - 4 * _MEMORY[frequency], 0)  # older periods weigh next to nothing
+    at = tasks.row, tasks.origin - start
     farness = ((tasks.step - 1) / (_FAR_STEP[frequency] - 1)).clip(0, 1) ** 0.7
     # A trend fades, and sooner where little of it has been seen.
-    damping = 0.5 ** (1 / np.minimum(history.reports[tasks.row, tasks.column], history.half_lives[4]).clip(1))
+    damping = 0.5 ** (1 / np.minimum(history.reports[tasks.row, tasks.origin], history.half_lives[4]).clip(1))
     trend_steps = damping * (1 - damping**tasks.step) / (1 - damping)
     forecasts, errors, seasonal, seasonal_moves = [], [], [], []
-    seasonal_move = seasons.effect_at_target - seasons.effects[tasks.row, tasks.column]
+    seasonal_move = seasons.effect_at_target - seasons.effects[tasks.row, tasks.origin]
 
     def recent_error(values: Floats, level: Floats, slope: Floats | None, step: int) -> Floats:
         forecast = level if slope is None else level + step * slope
@@ -48,7 +49,7 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
         trend = 0 if slope is None else slope[at] * trend_steps
         seasonal_moves.append(share * seasonal_move)
         season = share * seasons.effect_at_target
-        forecasts.append(level[at] + trend + season - history.level[tasks.row, tasks.column])
+        forecasts.append(level[at] + trend + season - history.level[tasks.row, tasks.origin])
 
     for share in _SEASON_SHARES:
         values = history.adjusted[:, start:] - share * seasons.effects[:, start:]
@@ -62,7 +63,7 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
             track(values, level, slope, share)
     # Past errors cannot show that last year's spike will not recur, so a large move is doubted while the
     # history is young.
-    years = (history.reports[tasks.row, tasks.column] / history.panel.calendar.year).clip(1)
+    years = (history.reports[tasks.row, tasks.origin] / history.panel.calendar.year).clip(1)
     doubted = errors + 0.1 * np.abs(seasonal_moves) / years**2
     weights = (doubted.min(axis=0) / doubted) ** _SHARPNESS
     return Smoothed(np.average(forecasts, axis=0, weights=weights), seasonal, np.min(errors, axis=0))

@@ -45,10 +45,10 @@ class NegativeBinomial(Regressor):
 
     def _unit(self, rows: Rows) -> Floats:
         """What turns a rate into something like a count."""
-        return self.scale.unit[rows.cells.row]
+        return self.scale.unit[rows.tasks.row]
 
     def _offset(self, rows: Rows) -> Floats:
         """The log of the recent level or, where the counts themselves are predicted, of the series' size."""
         if self.options.case_lags is not None:
-            return self.design.log_sizes[rows.cells.row]
+            return self.design.log_sizes[rows.tasks.row]
         return np.log(self.design.to_cases(rows, np.zeros(len(rows))) * self._unit(rows) + 0.1)

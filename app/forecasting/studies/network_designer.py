@@ -66,10 +66,10 @@ class NetworkDesigner(Regressor):
         return OnColumns(network, [self.design.names.index(name) for name in settings["inputs"]])
 
     def search(self, training: Rows, folds: list[Fold]) -> tuple[Settings, dict[str, Any]]:
-        cells = training.cells
-        start = np.quantile(cells.column, 1 - self.options.verification_share, method="lower")
-        fitting = thinned(training.where(cells.column <= start), SEARCH_ROWS)
-        verifying = thinned(training.where(cells.origin >= start), SEARCH_ROWS)
+        tasks = training.tasks
+        start = np.quantile(tasks.target, 1 - self.options.verification_share, method="lower")
+        fitting = thinned(training.where(tasks.target <= start), SEARCH_ROWS)
+        verifying = thinned(training.where(tasks.origin >= start), SEARCH_ROWS)
         if not len(verifying):
             raise NotEnoughData(f"{self.name} has no periods left to verify networks on. Post more.")
         judged = [(own, self._judge(own, fitting, verifying)) for own in self._candidates(len(fitting))]

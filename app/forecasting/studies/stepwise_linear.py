@@ -33,8 +33,8 @@ class StepwiseLinear(Regressor):
 
     def fit_estimator(self, model: Trained, rows: Rows) -> None:
         # Errors several steps ahead overlap, so such rows say less than their number suggests.
-        periods = len(np.unique(rows.cells.column * len(self.design.units) + rows.cells.row))
-        outcomes = max(round(periods / rows.cells.step.mean()), min(periods, 30))
+        periods = len(np.unique(rows.tasks.target * len(self.design.units) + rows.tasks.row))
+        outcomes = max(round(periods / rows.tasks.step.mean()), min(periods, 30))
         model.estimator.fit(model.scaled(rows), model.standardised(rows), outcomes)
 
     def learned(self) -> dict[str, Any]:

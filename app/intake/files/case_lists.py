@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from app.domain.errors import InvalidInput
+from app.domain.errors import InvalidInput, listed
 from app.intake.files import words
 from app.intake.files.account import FileAccount
 from app.intake.files.cells import Kind
@@ -42,7 +42,7 @@ def _column_for(field: str, dated: Dated, options: CaseOptions) -> str | None:
         return dated.table.find(wanted, option) if wanted else None
     names = [name for name in dated.table.names if words.CASE_FIELDS[field].name(name)]
     if len(names) > 1:
-        raise InvalidInput(f"Several columns could be the {field}: {words.listed(names)}. Give {option}=.")
+        raise InvalidInput(f"Several columns could be the {field}: {listed(names)}. Give {option}=.")
     return names[0] if names else None
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from app.domain.errors import InvalidInput
+from app.domain.errors import InvalidInput, listed
 from app.intake.files import words
 from app.intake.files.account import FileAccount
 from app.intake.files.cells import Kind
@@ -91,7 +91,7 @@ def _cases_columns(dated: Dated, options: CountOptions, keys: list[str], reporte
             )
     if not names:
         raise InvalidInput(
-            f"No column of counts was found among {words.listed(dated.table.names)}. Name it with "
+            f"No column of counts was found among {listed(dated.table.names)}. Name it with "
             "cases_column=. A file with a row for each case is a case list: post it to /cases."
         )
     if len(names) > 1 and options.series is not None:
@@ -114,7 +114,7 @@ def _likely_cases(dated: Dated, numeric: list[str], taken: list[str]) -> list[st
 
 def _which_column(names: list[str]) -> InvalidInput:
     return InvalidInput(
-        f"Several columns could hold the cases: {words.listed(names, 40)}. Name one with cases_column=. "
+        f"Several columns could hold the cases: {listed(names, 40)}. Name one with cases_column=. "
         "For a series from each, leave series= out and give cases_column=*."
     )
 
@@ -149,7 +149,7 @@ def _warn_of_unread_columns(dated: Dated) -> None:
     """Among a column for each state, ID and MO are not a code and a month."""
     numeric = [name for name in dated.account.dropped_columns if dated.table[name].kind == Kind.NUMBER]
     if unread := [name for name in numeric if not (words.READING | words.TOTAL).occur(name)]:
-        detail = f"These columns were not taken for series: {words.listed(unread)}. cases_column= names any."
+        detail = f"These columns were not taken for series: {listed(unread)}. cases_column= names any."
         dated.account.warn("unread_columns", detail)
 
 

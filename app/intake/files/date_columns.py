@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from app.domain.errors import InvalidInput
+from app.domain.errors import InvalidInput, listed
 from app.domain.periods import YEARS
 from app.intake.files import words
 from app.intake.files.account import FileAccount
@@ -47,7 +47,7 @@ def find_date_columns(table: Table, options: FileOptions) -> DateColumns:
     if yearless := parts.get("week") or parts.get("month"):
         raise _no_year(yearless)
     raise InvalidInput(
-        f"No column of dates was found among {words.listed(table.names)}. Name it with date_column=, "
+        f"No column of dates was found among {listed(table.names)}. Name it with date_column=, "
         "and give date_format= if its dates are unusual."
     )
 
@@ -70,7 +70,7 @@ def _refuse_rivals(table: Table, split: DateColumns) -> None:
                 table[name].positions, table[chosen].positions
             ):
                 raise InvalidInput(
-                    f"{words.listed([chosen, name])} both give the {part}, and they differ. "
+                    f"{listed([chosen, name])} both give the {part}, and they differ. "
                     "Name each of the date's columns with date_column=."
                 )
 
@@ -132,7 +132,7 @@ def _best(table: Table, names: list[str]) -> str:
     for prefers in preferences:
         names = [name for name in names if prefers(name)] or names
     if len(names) > 1:
-        raise InvalidInput(f"Several columns hold dates: {words.listed(names)}. Name one with date_column=.")
+        raise InvalidInput(f"Several columns hold dates: {listed(names)}. Name one with date_column=.")
     return names[0]
 
 
@@ -193,7 +193,7 @@ def _joined(table: Table, columns: DateColumns, options: FileOptions) -> pd.Cate
     for row, *numbers in frame.drop_duplicates().itertuples():
         label = "" if -1 in numbers else iso_label(list(parts)[-1], tuple(numbers))
         if label is None:
-            problem = f"{words.listed(columns.values())} do not make a date. Check them."
+            problem = f"{listed(columns.values())} do not make a date. Check them."
             raise InvalidInput(problem, int(table.rows[row]))
         labels.append(label)
     return pd.Categorical(labels).take(frame.groupby(list(parts), sort=False).ngroup().to_numpy())

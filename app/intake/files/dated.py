@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from app.domain.arrays import Flags
-from app.domain.errors import InvalidInput, quoted
+from app.domain.errors import InvalidInput, listed, quoted
 from app.intake.files import words
 from app.intake.files.account import FileAccount
 from app.intake.files.cells import Kind, kind_of
@@ -58,9 +58,7 @@ def dated_rows(data: bytes, options: FileOptions) -> Iterator[Dated]:
     except InvalidInput as error:
         if options.sheet is not None or account.sheet is None or len(account.sheets) < 2:
             raise
-        hint = (
-            f"This is sheet {quoted(account.sheet)} of {words.listed(account.sheets)}; sheet= names another."
-        )
+        hint = f"This is sheet {quoted(account.sheet)} of {listed(account.sheets)}; sheet= names another."
         raise InvalidInput(f"{error.detail} {hint}", error.row, error.column) from None
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from app.domain.errors import InvalidInput, quoted
+from app.domain.errors import InvalidInput, listed, quoted
 from app.intake.files import words
 from app.intake.files.cells import Kind
 from app.intake.files.dated import Dated
@@ -111,7 +111,7 @@ def without_repeats(
         raise InvalidInput(
             f"{quoted(frame['date'].iloc[later[pair]])} is also in row {table.rows[earlier[pair]]}, and "
             f"{len(later):,} rows repeat a date. These two differ in "
-            f"{words.listed(np.array(table.names)[differs[pair]], 6)}. Tell such rows apart with "
+            f"{listed(np.array(table.names)[differs[pair]], 6)}. Tell such rows apart with "
             f"{keys[0]}_column=, keep some with where=COLUMN=VALUE, or give repeats=mean or repeats=sum.",
             int(frame.index[later[pair]]),
         )

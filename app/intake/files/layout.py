@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.domain.errors import InvalidInput, quoted
+from app.domain.errors import InvalidInput, listed, quoted
 from app.intake.files import words
 from app.intake.files.account import FileAccount
 from app.intake.files.cells import Kind, kind_of
@@ -102,7 +102,7 @@ def _filtered(table: Table, conditions: list[str], account: FileAccount) -> Tabl
         column = table[name]
         kept = column.spread([loose(text) in values for text in column.texts], bool)
         if not kept.any():
-            held = "" if table.private else f" It holds {words.listed(column.texts)}."
+            held = "" if table.private else f" It holds {listed(column.texts)}."
             raise InvalidInput(f"no row matches where=.{held}", column=name)
         account.skip("filtered out", (~kept).sum())
         table = table.keep(kept)
@@ -119,7 +119,7 @@ def _turned_down(
     labels = [name for name in all_names[: periods[0]] if name in table.names]
     others = set(table.names) - set(labels) - {all_names[i] for i in periods}
     if unread := [name for name in table.names if name in others and not words.TOTAL.occur(name)]:
-        account.warn("columns_not_periods", f"These columns name no period: {words.listed(unread)}.")
+        account.warn("columns_not_periods", f"These columns name no period: {listed(unread)}.")
 
     has_values = np.asarray(grid.codes[table.rows - 1][:, periods].any(axis=1))
     if getattr(options, "empty", None) == "zero":  # a blank row is then a series, if the table has not ended

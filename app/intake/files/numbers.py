@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.domain.arrays import Floats
-from app.domain.errors import quoted
-from app.intake.files import words
+from app.domain.errors import listed, quoted
+from app.domain.suspicion import NO_VALUE_CODES
 from app.intake.files.account import FileAccount
 from app.intake.files.dates import is_missing
 from app.intake.files.number_spellings import decimal_evidence, is_bound, number
@@ -12,7 +12,6 @@ from app.intake.files.options import DecimalMark, NumberOptions
 from app.intake.files.table import Column, Table
 
 _MARKS: tuple[DecimalMark, ...] = ("point", "comma")
-_SENTINELS = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)  # instruments' "no value"
 
 
 def numbers(table: Table, name: str, options: NumberOptions, account: FileAccount, *, counts: bool) -> Floats:
@@ -31,7 +30,7 @@ def numbers(table: Table, name: str, options: NumberOptions, account: FileAccoun
             )
         if is_bound(text):
             marked[text] = value / 2 if not counts else 0.0 if value <= 1 else np.nan
-        elif value in _SENTINELS and not counts:
+        elif value in NO_VALUE_CODES and not counts:
             marked[text] = np.nan
         else:
             values[text] = value
@@ -59,7 +58,7 @@ def _count_marks(column: Column, marked: dict[str, float], account: FileAccount)
     if hidden:
         account.warn(
             "suppressed_counts",
-            f"{words.listed(hidden)} in column {quoted(column.name)} hides a count, so it is missing.",
+            f"{listed(hidden)} in column {quoted(column.name)} hides a count, so it is missing.",
         )
 
 

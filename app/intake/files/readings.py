@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from app.domain.errors import InvalidInput
+from app.domain.errors import InvalidInput, listed
 from app.domain.limits import MAX_VARIABLES
 from app.intake.files import words
 from app.intake.files.account import FileAccount
@@ -66,7 +66,7 @@ def _variables(dated: Dated, options: ReadingOptions, taken: list[str]) -> dict[
         pairs.append((name.strip() or column, column))
     if not pairs:
         raise InvalidInput(
-            f"No column of readings is among {words.listed(dated.table.names)}. Name it with variable=."
+            f"No column of readings is among {listed(dated.table.names)}. Name it with variable=."
         )
     _check_names([name for name, _ in pairs])
     return dict(pairs)

@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from app.domain.arrays import Flags, Ints
-from app.domain.errors import InvalidInput, quoted
+from app.domain.errors import InvalidInput, listed, quoted
 from app.intake.files.cells import Kind, kind_of
 from app.intake.files.number_spellings import decimal_evidence
 from app.intake.files.options import DecimalMark
-from app.intake.files.words import folded, listed
+from app.intake.files.words import folded
 
 _SAMPLE_TEXTS = 300
 

@@ -2,11 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-
-from app.domain.errors import quoted
 
 
 def folded(text: str) -> str:
@@ -21,11 +18,6 @@ def folded(text: str) -> str:
 def tokens(header: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
     return tuple(re.findall(r"[^\W\d_]+|\d+", folded(spaced)))
-
-
-def listed(names: Iterable[object], most: int = 12) -> str:
-    shown = [quoted(name) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ import sys
 import zipfile
 
 from app.domain import limits
-from app.domain.errors import InvalidInput, TooLarge, quoted
+from app.domain.errors import InvalidInput, TooLarge, listed, quoted
 from app.intake.files import workbook_process
 from app.intake.files.account import FileAccount
-from app.intake.files.words import listed
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _UNREADABLE = (

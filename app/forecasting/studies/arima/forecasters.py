@@ -9,9 +9,8 @@ from scipy.special import stdtrit
 
 from app.domain.arrays import Floats
 from app.domain.errors import InvalidInput, quoted
-from app.domain.periods import CYCLES, Calendar
+from app.domain.periods import CYCLES, USUAL_DELAY, Calendar
 from app.domain.quantiles import LEVELS, MEDIAN, mean
-from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.forecaster import Forecaster, Options
 from app.forecasting.panel import Panel
 from app.forecasting.reading_outlook import ReadingOutlook, varying_readings

@@ -22,7 +22,7 @@ class Blindness:
     def measure(cls, folds: list[tuple[Rows, Floats, Floats]], horizon: int) -> Self:
         """From each fold's test rows, and their estimates with the usual readings and with none."""
         tests, usual, blind = zip(*folds, strict=True)
-        step = np.concatenate([rows.cells.step for rows in tests]) - 1
+        step = np.concatenate([rows.tasks.step for rows in tests]) - 1
         target = np.concatenate([rows.target for rows in tests])
 
         def mean(values: Floats) -> Floats:

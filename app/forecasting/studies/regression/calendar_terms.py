@@ -8,19 +8,19 @@ from app.domain.arrays import Floats
 from app.forecasting.days_off import days_off
 from app.forecasting.panel import Panel
 from app.forecasting.reading_outlook import seasonal_terms
-from app.forecasting.studies.regression.history import Cells
 from app.forecasting.studies.regression.options import CalendarTerm
+from app.forecasting.tasks import Tasks
 
 
-def calendar_terms(panel: Panel, cells: Cells, terms: Sequence[CalendarTerm]) -> dict[str, Floats]:
+def calendar_terms(panel: Panel, tasks: Tasks, terms: Sequence[CalendarTerm]) -> dict[str, Floats]:
     """A term that means nothing for these series, such as a weekly series' working day, is left out."""
-    ahead = max(int(cells.column.max(initial=0)) + 1 - panel.length, 0)
-    days, frequency = panel.first_days(ahead)[cells.column], panel.calendar.frequency
+    ahead = max(int(tasks.target.max(initial=0)) + 1 - panel.length, 0)
+    days, frequency = panel.first_days(ahead)[tasks.target], panel.calendar.frequency
     inputs = {}
     if "working_day" in terms and frequency == "daily":
         inputs["working_day"] = np.is_busday(days.astype("datetime64[D]")).astype(float)
     if "holiday" in terms and frequency != "yearly" and any(series.country for series in panel.series):
-        inputs["holiday"] = days_off(panel, ahead)[cells.row, cells.column].astype(float)
+        inputs["holiday"] = days_off(panel, ahead)[tasks.row, tasks.target].astype(float)
     if "season" in terms and frequency != "yearly":
         inputs["season_sine"], inputs["season_cosine"] = seasonal_terms(days)[:, 1:3].T
     if "month" in terms and frequency != "yearly":

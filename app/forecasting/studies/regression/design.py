@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from app.domain.arrays import Flags, Floats, Ints
+from app.domain.periods import USUAL_DELAY
 from app.forecasting.analysis.screening import screen
-from app.forecasting.data_notices import USUAL_DELAY
 from app.forecasting.panel import Panel
 from app.forecasting.reading_outlook import ReadingOutlook, varying_readings
 from app.forecasting.scale import LogScale
 from app.forecasting.studies.regression import history
 from app.forecasting.studies.regression.calendar_terms import calendar_terms
-from app.forecasting.studies.regression.history import Cells
 from app.forecasting.studies.regression.options import CalendarTerm, RegressionOptions
-from app.forecasting.windows import known_mean, lagged
+from app.forecasting.tasks import Tasks
+from app.forecasting.windows import known_mean, lagged, values_at
 
 ALL_KNOWN = 1_000_000  # a lead that hides no reading
 _LARGEST_CHANGE = 12  # in usual changes; one wild count must not squeeze all others when inputs are scaled
@@ -24,7 +24,7 @@ _LARGEST_CHANGE = 12  # in usual changes; one wild count must not squeeze all ot
 
 @dataclass(frozen=True)
 class Rows:
-    cells: Cells
+    tasks: Tasks
     inputs: Floats
     base: Floats  # the target is measured from this
     target: Floats  # NaN where the outcome is not known
@@ -38,8 +38,9 @@ class Rows:
         return np.isfinite(self.inputs.sum(axis=1) + self.base)
 
     def where(self, keep: Flags | Ints) -> "Rows":
-        cells = Cells(self.cells.row[keep], self.cells.origin[keep], self.cells.step[keep])
-        return Rows(cells, self.inputs[keep], self.base[keep], self.target[keep], self.doubt[keep])
+        return Rows(
+            self.tasks.where(keep), self.inputs[keep], self.base[keep], self.target[keep], self.doubt[keep]
+        )
 
 
 class Design:
@@ -71,7 +72,7 @@ class Design:
         sizes = np.log(known_mean(panel.cases, axis=1)[:, 0] * self.scale.unit + 0.1)
         self.log_sizes = sizes - sizes.mean()
 
-        first = Cells(np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1, np.int64))
+        first = Tasks(np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1, np.int64))
         self.kinds = {kind: list(own) for kind, own in self._inputs(panel, first, 0)[0].items() if own}
         self.names = [name for names in self.kinds.values() for name in names]
 
@@ -79,50 +80,47 @@ class Design:
         periods = range(-USUAL_DELAY[panel.calendar.frequency], self.horizon + 1)
         return {outlook.name: periods for outlook in self.outlooks}
 
-    def rows(self, panel: Panel, cells: Cells, lead: int | None = ALL_KNOWN) -> Rows:
+    def rows(self, panel: Panel, tasks: Tasks, lead: int | None = ALL_KNOWN) -> Rows:
         """Readings count as known `lead` periods past each origin; None: as far as each ran in training."""
-        kinds, base, doubt = self._inputs(panel, cells, lead)
+        kinds, base, doubt = self._inputs(panel, tasks, lead)
         inputs = np.column_stack([values for own in kinds.values() for values in own.values()])
-        values = self._transformed(panel.cases)
-        outcome = np.where(
-            cells.column < panel.length, values[cells.row, cells.column % panel.length], np.nan
-        )
-        return Rows(cells, inputs, base, (outcome - base) / self.units[cells.row], doubt)
+        outcome = values_at(self._transformed(panel.cases), tasks.row, tasks.target)
+        return Rows(tasks, inputs, base, (outcome - base) / self.units[tasks.row], doubt)
 
     def to_cases(self, rows: Rows, target: Floats) -> Floats:
-        values, scale = rows.base + target * self.units[rows.cells.row], self._scale_of(rows)
+        values, scale = rows.base + target * self.units[rows.tasks.row], self._scale_of(rows)
         return scale.to_cases(values) if self.logs else values.clip(0)
 
     def to_target(self, rows: Rows, cases: Floats) -> Floats:
         values = self._scale_of(rows).to_logs(cases) if self.logs else cases
-        return (values - rows.base) / self.units[rows.cells.row]
+        return (values - rows.base) / self.units[rows.tasks.row]
 
     def _scale_of(self, rows: Rows) -> LogScale:
-        return LogScale(self.scale.unit[rows.cells.row])
+        return LogScale(self.scale.unit[rows.tasks.row])
 
     def _transformed(self, cases: Floats) -> Floats:
         return self.scale.to_logs(cases) if self.logs else cases
 
     def _inputs(
-        self, panel: Panel, cells: Cells, lead: int | None
+        self, panel: Panel, tasks: Tasks, lead: int | None
     ) -> tuple[dict[str, dict[str, Floats]], Floats, Floats]:
         """Inputs by kind and name, the base, and the doubt."""
-        past, base = self._case_inputs(panel, cells)
+        past, base = self._case_inputs(panel, tasks)
         readings, doubt = {}, np.zeros(len(base))
         # A live forecast from a series' older last report judges staleness from the panel's origin.
-        now = np.where(cells.column >= panel.length, panel.length - 1, cells.origin)
+        now = np.where(tasks.target >= panel.length, panel.length - 1, tasks.origin)
         for outlook in self.outlooks:
-            known_to = cells.origin + (outlook.lead if lead is None else lead)
-            value, own_doubt = outlook.expected(panel, cells.row, cells.column, now, known_to)
+            known_to = tasks.origin + (outlook.lead if lead is None else lead)
+            value, own_doubt = outlook.expected(panel, tasks.row, tasks.target, now, known_to)
             doubt += own_doubt / len(self.outlooks)
             if self.case_lags is None:
-                before = outlook.expected(panel, cells.row, cells.origin, now, known_to)[0]
-                value, before = (self._relative(outlook, own, cells.row) for own in (value, before))
+                before = outlook.expected(panel, tasks.row, tasks.origin, now, known_to)[0]
+                value, before = (self._relative(outlook, own, tasks.row) for own in (value, before))
                 readings[f"{outlook.name} (change)"] = value - before
                 readings[f"{outlook.name} (at origin)"] = before
             else:
                 readings[f"{outlook.name} (same period)"] = value
-        dates = calendar_terms(panel, cells, self.terms)
+        dates = calendar_terms(panel, tasks, self.terms)
         return {"cases": past, "calendar": dates, "readings": readings}, base, doubt
 
     def _relative(self, outlook: ReadingOutlook, values: Floats, row: Ints) -> Floats:
@@ -132,20 +130,20 @@ class Design:
             return np.log(values.clip(0) / np.maximum(mean, 1e-12) + 0.5)
         return values - mean
 
-    def _case_inputs(self, panel: Panel, cells: Cells) -> tuple[dict[str, Floats], Floats]:
-        values, units = self._transformed(panel.cases), self.units[cells.row]
+    def _case_inputs(self, panel: Panel, tasks: Tasks) -> tuple[dict[str, Floats], Floats]:
+        values, units = self._transformed(panel.cases), self.units[tasks.row]
         if self.case_lags is None:
-            base, changes = history.level_and_changes(values, cells, panel.calendar, self.horizon)
+            base, changes = history.level_and_changes(values, tasks, panel.calendar, self.horizon)
             most = _LARGEST_CHANGE * self._usual_change
             inputs = {name: (change / units).clip(-most, most) for name, change in changes.items()}
             if self.logs:
                 inputs["smallness"] = (np.exp(-base.clip(0)) - 0.05).clip(0)  # 0 from about 20 cases
         else:
-            base = self._offsets[cells.row]
-            lags = history.lags(values, cells, self.case_lags)
+            base = self._offsets[tasks.row]
+            lags = history.lags(values, tasks, self.case_lags)
             inputs = {name: (lag - base) / units for name, lag in lags.items()}
         if inputs and self.horizon > 1:
-            inputs["step"] = np.log(np.minimum(cells.step, self.horizon))
+            inputs["step"] = np.log(np.minimum(tasks.step, self.horizon))
         return inputs, base
 
 

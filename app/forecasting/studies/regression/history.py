@@ -1,12 +1,18 @@
 """Inputs made from past cases. Each is read at a row's origin, and sees nothing later."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from app.domain.arrays import Floats, Ints
+from app.domain.arrays import Floats
 from app.domain.periods import Calendar
-from app.forecasting.windows import carried_forward, exponential_mean, known_mean, lagged, rolling_mean
+from app.forecasting.tasks import Tasks
+from app.forecasting.windows import (
+    carried_forward,
+    exponential_mean,
+    known_mean,
+    lagged,
+    rolling_mean,
+    values_at,
+)
 
 _LEVEL_HALF_LIVES = {"daily": 4, "weekly": 0.8, "monthly": 0.8, "yearly": 0.5}
 _SEASON_SMOOTHING = {"daily": 21, "weekly": 3, "monthly": 1, "yearly": 1}
@@ -14,38 +20,25 @@ _EARLIER_YEARS = 5
 _WEEKDAY_HALF_LIFE_WEEKS = 26
 
 
-@dataclass(frozen=True)
-class Cells:
-    """Which forecasts are meant: an entry for each, as rows and columns of a panel."""
-
-    row: Ints
-    origin: Ints
-    step: Ints
-
-    @property
-    def column(self) -> Ints:
-        return self.origin + self.step
-
-
-def lags(values: Floats, cells: Cells, count: int) -> dict[str, Floats]:
+def lags(values: Floats, tasks: Tasks, count: int) -> dict[str, Floats]:
     filled = carried_forward(values)
-    return {f"lag_{back + 1}": _at(filled, cells.row, cells.origin - back) for back in range(count)}
+    return {f"lag_{back + 1}": values_at(filled, tasks.row, tasks.origin - back) for back in range(count)}
 
 
 def level_and_changes(
-    values: Floats, cells: Cells, calendar: Calendar, horizon: int
+    values: Floats, tasks: Tasks, calendar: Calendar, horizon: int
 ) -> tuple[Floats, dict[str, Floats]]:
     """The recent level at each origin, and inputs that foretell the change from it."""
-    row, origin = cells.row, cells.origin
+    row, origin = tasks.row, tasks.origin
     changes = {}
     if calendar.frequency == "daily":
         effects = weekday_effects(values)
-        changes["weekday_effect"] = _at(effects, row, origin - -cells.step % 7)
+        changes["weekday_effect"] = values_at(effects, row, origin - -tasks.step % 7)
         values = values - np.nan_to_num(lagged(effects, 7))
     level = recent_level(values, calendar)
     trend = level - exponential_mean(values, 5 * _LEVEL_HALF_LIVES[calendar.frequency])
     # One model serves every step, so an input is weighted by how its effect fades or grows with the step.
-    step = np.minimum(cells.step, horizon)
+    step = np.minimum(tasks.step, horizon)
     changes["latest"] = (values - level)[row, origin] / np.sqrt(step)
     changes["trend"] = trend[row, origin]
     slow = exponential_mean(values, max(calendar.year, 4))
@@ -53,12 +46,12 @@ def level_and_changes(
     if calendar.year > 1:
         width = _SEASON_SMOOTHING[calendar.frequency]
         back = calendar.year * np.arange(1, _EARLIER_YEARS + 1)[:, None]
-        then, middle = origin - back, cells.column - back + width // 2
+        then, middle = origin - back, tasks.target - back + width // 2
         smooth = values if width == 1 else rolling_mean(values, width)
-        later = _at(smooth, row, np.where(middle <= origin, middle, -1))
-        changes["usual_change"] = known_mean(later - _at(level, row, then), axis=0)[0]
-        changes["usual_trend"] = known_mean(_at(trend, row, then), axis=0)[0]
-        usual = known_mean(_at(level, row, then), axis=0)[0]
+        later = values_at(smooth, row, np.where(middle <= origin, middle, -1))
+        changes["usual_change"] = known_mean(later - values_at(level, row, then), axis=0)[0]
+        changes["usual_trend"] = known_mean(values_at(trend, row, then), axis=0)[0]
+        usual = known_mean(values_at(level, row, then), axis=0)[0]
         changes["above_usual_level"] = (level[row, origin] - usual) * np.log1p(step)
     return level[row, origin], {name: np.nan_to_num(change) for name, change in changes.items()}
 
@@ -74,7 +67,3 @@ def weekday_effects(values: Floats) -> Floats:
     for day in range(min(7, values.shape[1])):
         effects[:, day::7] = exponential_mean(above[:, day::7], _WEEKDAY_HALF_LIFE_WEEKS)
     return effects
-
-
-def _at(values: Floats, row: Ints, column: Ints) -> Floats:
-    return np.where(column >= 0, values[row, column.clip(0)], np.nan)

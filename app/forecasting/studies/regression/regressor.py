@@ -15,7 +15,6 @@ from app.forecasting.panel import Panel
 from app.forecasting.point_forecaster import PointForecaster
 from app.forecasting.studies.regression.blindness import Blindness
 from app.forecasting.studies.regression.design import ALL_KNOWN, Design, Rows
-from app.forecasting.studies.regression.history import Cells
 from app.forecasting.studies.regression.options import CalendarTerm, RegressionOptions
 from app.forecasting.studies.regression.search import (
     Fold,
@@ -24,11 +23,11 @@ from app.forecasting.studies.regression.search import (
     coordinate_search,
     fold_starts,
     forward_folds,
-    sample_cells,
+    sample_tasks,
     thinned,
 )
 from app.forecasting.studies.regression.trained import Trained
-from app.forecasting.windows import last_seen
+from app.forecasting.tasks import next_tasks
 
 SEARCH_ROWS = 600
 _TEST_ROWS = 4000
@@ -164,25 +163,23 @@ class Regressor(PointForecaster):
         return training, folds
 
     def _sampled_rows(self, panel: Panel, steps: int, most: int, first_origin: int = 0, **known: Any) -> Rows:
-        cells = sample_cells(panel.cases, steps, most, self.options.seed, first_origin)
-        rows = self.design.rows(panel, cells, **known)
+        tasks = sample_tasks(panel.cases, steps, most, self.options.seed, first_origin)
+        rows = self.design.rows(panel, tasks, **known)
         return rows.where(rows.complete)
 
     def _next_rows(self, panel: Panel) -> Rows:
-        row, step = np.indices((len(panel.series), self.horizon)).reshape(2, -1)
-        origin = last_seen(panel.cases)[row, -1]
-        return self.design.rows(panel, Cells(row, origin, panel.length + step - origin))
+        return self.design.rows(panel, next_tasks(panel.cases, self.horizon))
 
     def _out_of_sample(self, panel: Panel, folds: list[Fold]) -> Floats:
         """Each fold's forecasts of its test rows. Also measures how much worse they are with no readings."""
         predicted, compared = np.full((*panel.cases.shape, self.horizon), np.nan), []
         for fold in folds:
-            model, cells = self.train(self.settings, fold.training), fold.test.cells
+            model, tasks = self.train(self.settings, fold.training), fold.test.tasks
             cases = self.design.to_cases(fold.test, self.estimate(model, fold.test))
-            predicted[cells.row, cells.origin, cells.step - 1] = cases
+            predicted[tasks.row, tasks.origin, tasks.step - 1] = cases
             if self.design.outlooks:
                 usual = thinned(fold.test, SEARCH_ROWS)
-                blind = self.design.rows(panel, usual.cells, -ALL_KNOWN)
+                blind = self.design.rows(panel, usual.tasks, -ALL_KNOWN)
                 compared.append((usual, self.estimate(model, usual), self.estimate(model, blind)))
         self._blindness = Blindness.measure(compared, self.horizon) if compared else None
         return predicted

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.domain.arrays import Floats
 from app.forecasting.studies.regression.design import Rows
-from app.forecasting.studies.regression.history import Cells
+from app.forecasting.tasks import Tasks
 from app.forecasting.windows import targets
 
 Settings = dict[str, Any]
@@ -27,7 +27,7 @@ class Fold:
     test: Rows
 
 
-def sample_cells(cases: Floats, horizon: int, most: int, seed: int, first_origin: int = 0) -> Cells:
+def sample_tasks(cases: Floats, horizon: int, most: int, seed: int, first_origin: int = 0) -> Tasks:
     """Forecasts with a known outcome, oldest first. If there are too many, near steps are favoured."""
     usable = np.isfinite(targets(cases, horizon)) & np.isfinite(cases)[..., None]
     usable[:, :first_origin] = False
@@ -36,18 +36,18 @@ def sample_cells(cases: Floats, horizon: int, most: int, seed: int, first_origin
         keys = np.random.default_rng(seed).exponential(np.sqrt(step + 1))
         keep = np.sort(np.argpartition(keys, most)[:most])
         origin, row, step = origin[keep], row[keep], step[keep]
-    return Cells(row, origin, step + 1)
+    return Tasks(row, origin, step + 1)
 
 
 def fold_starts(training: Rows) -> list[int]:
-    return np.unique(np.quantile(training.cells.column, _FOLD_STARTS, method="lower") - 1).tolist()
+    return np.unique(np.quantile(training.tasks.target, _FOLD_STARTS, method="lower") - 1).tolist()
 
 
 def forward_folds(training: Rows, test: Rows, starts: Sequence[int]) -> list[Fold]:
     """Each fold trains on all before its start, and is tested up to the next one's."""
-    origin = test.cells.origin
+    origin = test.tasks.origin
     folds = [
-        Fold(training.where(training.cells.column <= start), test.where((start <= origin) & (origin < end)))
+        Fold(training.where(training.tasks.target <= start), test.where((start <= origin) & (origin < end)))
         for start, end in pairwise([*starts, np.inf])
     ]
     return [fold for fold in folds if len(fold.training) >= _FEWEST_TRAINING_ROWS and len(fold.test)]
