@@ -1,5 +1,6 @@
 """Request bodies: read up to a limit, and parsed safely."""
 
+import codecs
 import re
 from typing import Any, TypeVar
 
@@ -49,8 +50,7 @@ def _json(body: bytes) -> Any:
     if b"\\u0000" in body and _ESCAPED_NUL.search(body):
         raise InvalidInput("The body holds a NUL character. Remove it.")
     try:
-        return from_json(
-            body.removeprefix(b"\xef\xbb\xbf")
-        )  # NaN is let through, so that its row can be named
+        # NaN is let through, so that its row can be named.
+        return from_json(body.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         raise InvalidInput(f"The body is not valid JSON: {error}.") from None

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.domain.alert_rules import Rule
 from app.domain.arrays import Floats
+from app.domain.periods import Calendar
 from app.domain.recipes import DEFAULT_FORECASTER, Recipe
 from app.domain.series import Series
 from app.forecasting import catalog
@@ -65,11 +66,19 @@ class Model:
 
 
 def fittable(recipe: Recipe, panel: Panel) -> Recipe:
-    """The recipe itself, unless it is the default and the history is too short for that."""
+    """The recipe itself, unless the history is too short for it."""
     needed = catalog.create(recipe).minimum_points(panel.calendar)
-    if recipe.forecaster == DEFAULT_FORECASTER and np.max(panel.points) < needed:
-        return Recipe(FALLBACK_FORECASTER, recipe.horizon)
-    return recipe
+    return recipe if np.max(panel.points) >= needed else _stand_in(recipe)
+
+
+def fewest_points(recipe: Recipe, calendar: Calendar) -> int:
+    """That the recipe, or what stands in for it, can be fitted to. Raises if its options are wrong."""
+    return min(catalog.create(own).minimum_points(calendar) for own in (recipe, _stand_in(recipe)))
+
+
+def _stand_in(recipe: Recipe) -> Recipe:
+    """Only the default gives way: a forecaster that was asked for by name is fitted or refused."""
+    return Recipe(FALLBACK_FORECASTER, recipe.horizon) if recipe.forecaster == DEFAULT_FORECASTER else recipe
 
 
 def train(

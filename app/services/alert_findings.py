@@ -1,6 +1,5 @@
 """Reads a group's data and forecasts for what each rule has to say about each series."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -24,8 +23,8 @@ from app.forecasting.panel import Panel
 from app.services import forecast_reply
 from app.services.forecast_request import ForecastRequest
 from app.services.forecasts import StoredGroup
-from app.services.group_forecasts import NoForecast, SeriesOutlook
-from app.storage import alerts
+from app.services.group_forecasts import GroupForecasts, NoForecast, SeriesOutlook
+from app.storage import observations
 from app.storage.records import Record
 
 
@@ -44,14 +43,16 @@ def newest_reports(connection: Connection, stored: StoredGroup) -> dict[int, Rec
     keys = stored.forecasts.history.keys
     return {
         key: report
-        for origin, rows in _rows_by_origin(stored).items()
-        for key, report in alerts.newest_reports(connection, (keys[row] for row in rows), origin).items()
+        for origin, rows in _reported(stored.forecasts)
+        for key, report in observations.newest_reports(
+            connection, (keys[row] for row in rows), origin
+        ).items()
     }
 
 
 def findings(stored: StoredGroup, reports: dict[int, Record], today: date) -> Iterator[Finding]:
     forecasts = stored.forecasts
-    for origin, rows in _rows_by_origin(stored).items():
+    for origin, rows in _reported(stored.forecasts):
         panel = forecasts.panel.until(origin)
         at_origin = Thresholds(panel, 1, first_step=0)
         thresholds = np.hstack([at_origin.of(replace(rule, horizons=None)) for rule in forecasts.rules])
@@ -62,12 +63,9 @@ def findings(stored: StoredGroup, reports: dict[int, Record], today: date) -> It
                 yield series.against(number, float(thresholds[row, number]))
 
 
-def _rows_by_origin(stored: StoredGroup) -> dict[int, list[int]]:
-    rows = defaultdict(list)
-    for row, origin in enumerate(stored.forecasts.last_observed):
-        if origin >= stored.forecasts.panel.first_period:
-            rows[origin].append(row)
-    return rows
+def _reported(forecasts: GroupForecasts) -> Iterator[tuple[int, list[int]]]:
+    """Each origin and its rows, less the series that have no cases."""
+    return (pair for pair in forecasts.rows_by_origin.items() if pair[0] >= forecasts.panel.first_period)
 
 
 class _SeriesView:
@@ -75,11 +73,8 @@ class _SeriesView:
 
     def __init__(self, stored: StoredGroup, panel: Panel, row: int, report: Record, today: date) -> None:
         self.stored, self.panel, self.row, self.report, self.today = stored, panel, row, report, today
-        self.series, self.cases, self.calendar = (
-            panel.series[row],
-            float(panel.cases[row, -1]),
-            panel.calendar,
-        )
+        self.series, self.calendar = panel.series[row], panel.calendar
+        self.cases = float(panel.cases[row, -1])
         self.last_observed = self.calendar.start(panel.origin)
         self.own: SeriesOutlook | None = None
         with suppress(NoForecast):

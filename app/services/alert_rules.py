@@ -75,7 +75,7 @@ def _save(context: Context, connection: Connection, old: Rule | None, rule: Rule
     if rule.series is not None:
         series_store.get(connection, rule.series)
     if rule.group is not None:
-        series_store.of_group(connection, rule.group)
+        series_store.calendar_of(connection, rule.group)
     rule_store.save(connection, rule)
     covered = _reconsider(connection, old, rule)
     audit.log(context, connection, "rule.change" if old else "rule.create", rule.name, rule=asdict(rule))

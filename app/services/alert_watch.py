@@ -64,4 +64,4 @@ class AlertWatch:
             return False
         with context.db.reading() as connection:
             untrained = registry.active(connection, group) is None
-            return untrained and alerts.awaits_training(connection, group, context.settings.auto_train)
+            return untrained and groups.awaits_training(connection, group, context.settings.auto_train)

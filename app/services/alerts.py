@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.domain.errors import Conflict, NotFound, quoted
+from app.domain.errors import Conflict
 from app.services.context import Context, actor
 from app.storage import alerts, records
 from app.storage.records import Record
@@ -17,9 +17,7 @@ def described(alert: Record) -> dict[str, Any]:
 
 
 def get(connection: Connection, alert_id: str) -> Record:
-    if (alert := records.first(connection, alerts.table, id=alert_id)) is None:
-        raise NotFound(f"There is no alert {quoted(alert_id)}. GET /alerts lists those that exist.")
-    return alert
+    return records.get(connection, alerts.table, "alert", alert_id)
 
 
 def acknowledge(context: Context, alert_id: str, note: str | None) -> Record:

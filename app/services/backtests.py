@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.domain.errors import Conflict, InvalidInput, NotEnoughData, NotFound, quoted
+from app.domain.errors import Conflict, InvalidInput, NotEnoughData, quoted
 from app.domain.recipes import Recipe, permitted_horizon
 from app.forecasting import catalog
 from app.forecasting.analysis import comparison
@@ -108,9 +108,7 @@ def run_comparison(job: RunningJob) -> None:
 
 
 def get(connection: Connection, backtest_id: str) -> Record:
-    if (job := records.first(connection, tables.jobs, id=backtest_id, kind="backtest")) is None:
-        raise NotFound(f"There is no backtest {quoted(backtest_id)}. GET /backtests lists those that exist.")
-    return job
+    return records.get(connection, tables.jobs, "backtest", backtest_id, kind="backtest")
 
 
 def series_scores(context: Context, backtest_id: str, series_id: str | None) -> list[dict[str, Any]]:

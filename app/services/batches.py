@@ -9,7 +9,7 @@ from uuid import uuid4
 import pandas as pd
 from sqlalchemy import Connection
 
-from app.domain.errors import InvalidInput, NotFound, Notice, quoted
+from app.domain.errors import InvalidInput, Notice
 from app.services import audit, case_series
 from app.services.context import Context, actor
 from app.storage import alerts, groups, observations, readings, records, tables
@@ -104,8 +104,7 @@ def apply(
 def undo(context: Context, batch_id: str) -> tuple[Record, list[Notice]]:
     warnings = []
     with context.db.writing() as connection:
-        if (batch := records.first(connection, tables.batches, id=batch_id)) is None:
-            raise NotFound(f"There is no batch {quoted(batch_id)}. GET /batches lists those that exist.")
+        batch = records.get(connection, tables.batches, "batch", batch_id)
         if batch.undone_at:
             return batch, []
         if batch.kind == "readings":

@@ -20,7 +20,7 @@ from app.domain.series import Series
 from app.intake.cases import CheckedList, check_cases
 from app.services import batches, case_series
 from app.services.context import Context
-from app.services.observation_feed import change_notices
+from app.services.count_notices import change_notices
 from app.services.series import check_groups, create_all
 from app.storage import cases, observations
 from app.storage import series as series_store
@@ -85,9 +85,7 @@ def _plan(
     counts = count_reports(after, series.calendar, now.tzinfo, key, districts)
 
     def write(batch: int) -> None:
-        keys = {own: own for own in fed} | dict(
-            zip(created, create_all(connection, created.values()), strict=True)
-        )
+        keys = {own: own for own in fed} | create_all(connection, created)
         cases.add(connection, key, replace(new, batch=batch), rows)
         stored_as = {position: keys[own] for position, own in districts.items()}
         case_series.store_counts(connection, key, stored_as, counts.assign(series=counts["series"].map(keys)))

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from datetime import date
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def replies(
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
     """The forecasts, and the series that have none, with the reason."""
     forecasts, skipped, ids = {}, [], group.panel.ids
-    for row in group.rows_by_origin:
+    for row in chain.from_iterable(group.rows_by_origin.values()):
         try:
             if ids[row] in wanted:
                 forecasts[row] = reply(group, ids[row], request, today)

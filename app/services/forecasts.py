@@ -80,7 +80,9 @@ def matching(context: Context, wanted: SeriesFilter) -> list[Series]:
     with context.db.reading() as connection:
         found = wanted.find(connection)
         if not found and wanted.group is not None:
-            series_store.of_group(connection, wanted.group)  # a mistyped group is an error, not an empty list
+            series_store.calendar_of(
+                connection, wanted.group
+            )  # a mistyped group is an error, not an empty list
         return list(found.values())
 
 

@@ -1,5 +1,6 @@
 """Which model forecasts each series of a group, from which origin. Knows no database."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -69,9 +70,12 @@ class GroupForecasts:
         return self.panel.last_observed.tolist()
 
     @cached_property
-    def rows_by_origin(self) -> list[int]:
-        """In this order, series that share an outlook come together, so none is computed twice."""
-        return np.argsort(self.last_observed, kind="stable").tolist()
+    def rows_by_origin(self) -> dict[int, list[int]]:
+        """The series that share an outlook. Taken in this order, none is computed twice."""
+        rows = defaultdict(list)
+        for row, origin in enumerate(self.last_observed):
+            rows[origin].append(row)
+        return dict(sorted(rows.items()))
 
     def outlook(self, series_id: str, request: ForecastRequest) -> SeriesOutlook:
         """The arrays behind a series' forecast. Raises NoForecast where the series itself is the obstacle."""

@@ -1,22 +1,19 @@
-"""Stored data, as forecasters and users see it."""
+"""A group's stored data, as a panel."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
 from app.domain import reports
 from app.domain.arrays import Floats
 from app.domain.errors import Notice
-from app.domain.moments import microseconds, parse_moment
 from app.domain.periods import USUAL_DELAY
 from app.domain.series import Series
 from app.forecasting.alignment import Grid, grid_readings, readings_for
 from app.forecasting.assembly import assemble
 from app.forecasting.panel import Panel
-from app.services.context import Context
 from app.services.memo import Memo
 from app.storage import groups, observations, readings
 from app.storage import series as series_store
@@ -117,25 +114,3 @@ def _with_readings(history: History, grids: Mapping[str, Grid]) -> History:
         return history
     panel = replace(history.panel, readings=readings_for(history.panel, grids))
     return replace(history, panel=panel, left_out={name: grid.left_out for name, grid in grids.items()})
-
-
-def observations_of(
-    context: Context, series_id: str, as_of: str | None = None
-) -> tuple[Series, pd.DataFrame]:
-    """Each period's period, cases, reported and complete."""
-    with context.db.reading() as connection:
-        key, series = series_store.get(connection, series_id)
-        posted = observations.load(connection, [key])
-    if as_of is not None:
-        moment, _ = parse_moment(as_of, context.settings.time_zone)
-        posted = posted[posted["reported"] <= microseconds(moment)]
-    return series, reports.current(reports.versions(posted, series.calendar))
-
-
-def readings_at(context: Context, location: str) -> pd.DataFrame:
-    """Indexed by first_day and frequency, with a column for each variable."""
-    with context.db.reading() as connection:
-        stored = readings.load(connection, [location])
-    if stored is None:
-        return pd.DataFrame(np.empty((0, 0)))
-    return stored.pivot_table("value", ["first_day", "frequency"], "variable", observed=True)

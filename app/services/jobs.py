@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.domain.errors import Conflict, NotFound, quoted
+from app.domain.errors import Conflict
 from app.services.context import Context
 from app.storage import jobs, records, tables
 from app.storage.jobs import Claim
@@ -46,9 +46,7 @@ class RunningJob:
 
 
 def get(connection: Connection, job_id: str) -> Record:
-    if (job := records.first(connection, tables.jobs, id=job_id)) is None:
-        raise NotFound(f"There is no job {quoted(job_id)}. GET /jobs lists those that exist.")
-    return job
+    return records.get(connection, tables.jobs, "job", job_id)
 
 
 def cancel(context: Context, job_id: str) -> Record:

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection
 
-from app.domain.errors import Conflict, NotFound, quoted
+from app.domain.errors import Conflict
 from app.services import audit
 from app.services.context import Context
 from app.storage import changes, records, tables
@@ -41,8 +41,7 @@ def find_valid(context: Context, sha256: str) -> Record | None:
 
 def revoke(context: Context, key_id: str) -> Record:
     with context.db.writing() as connection:
-        if (key := records.first(connection, _table, id=key_id)) is None:
-            raise NotFound(f"There is no key {quoted(key_id)}. GET /keys lists those that exist.")
+        key = records.get(connection, _table, "key", key_id)
         return key if key.revoked_at else _revoke(context, connection, key)
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from app.domain.errors import Busy
 from app.domain.periods import day_number
 from app.services.context import Context
-from app.storage import jobs, observations, registry, schema, webhooks
+from app.storage import jobs, observations, records, registry, schema, tables, webhooks
 from app.storage import series as series_store
 
 
@@ -27,10 +27,10 @@ def check_ready(context: Context) -> None:
 def gauges(context: Context) -> list[Gauge]:
     now = context.now()
     with context.db.reading() as connection:
-        counts, waiting = jobs.counts(connection), jobs.oldest_queued(connection)
+        counts, waiting = records.counts_by_status(connection, tables.jobs), jobs.oldest_queued(connection)
         active, durations = registry.all_active(connection), jobs.latest_training_seconds(connection)
         newest, series = observations.newest_periods(connection), series_store.find(connection)
-        messages = {"pending": 0, "failed": 0, **webhooks.counts(connection)}
+        messages = {"pending": 0, "failed": 0, **records.counts_by_status(connection, webhooks.deliveries)}
 
     def age(moment: datetime) -> float:
         return (now - moment).total_seconds()

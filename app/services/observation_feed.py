@@ -1,6 +1,6 @@
 """Posting case counts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ from app.domain.errors import Busy, Conflict, Notice, quoted
 from app.domain.periods import Frequency
 from app.domain.reports import PERIOD, WHOLE_PERIOD, ends_run, in_order, starts_run
 from app.domain.series import Series
-from app.domain.suspicion import NEIGHBOURS, jump_notices
+from app.domain.suspicion import NEIGHBOURS
 from app.intake.columns import refuse
 from app.intake.observations import HOW_TO_POST_DAYS, check_observations
 from app.services import batches
 from app.services.context import Context
+from app.services.count_notices import change_notices, days_outranked
 from app.services.series import check_groups, create_all
 from app.storage import cases as cases_store
 from app.storage import observations
@@ -69,9 +70,7 @@ def _plan(
     series = existing | create
 
     def write(batch: int) -> None:
-        keys = {key: key for key in existing} | dict(
-            zip(create, create_all(connection, create.values()), strict=True)
-        )
+        keys = {key: key for key in existing} | create_all(connection, create)
         observations.add(connection, posted.assign(series=posted["series"].map(keys), batch=batch))
 
     # Each calendar numbers its periods differently, so each is looked up on its own.
@@ -87,7 +86,7 @@ def _plan(
         inserted += int(changes["inserted"].sum())
         revised += int((~changes["inserted"]).sum())
         current = reports.current(reports.versions(both, calendar))
-        warnings += [*change_notices(current, changes, series), *_days_outranked(current, changes, series)]
+        warnings += [*change_notices(current, changes, series), *days_outranked(current, changes, series)]
     return batches.Plan(
         inserted,
         revised,
@@ -132,38 +131,3 @@ def _changes(both: pd.DataFrame) -> pd.DataFrame:
     )
     differs = starts_run(table, [*cell, "cases", "complete"])
     return table.assign(inserted=starts_run(table, cell))[is_new & differs & (next_stored > cell_end)]
-
-
-def _days_outranked(
-    current: pd.DataFrame, changes: pd.DataFrame, series: Mapping[int, Series]
-) -> Iterator[Notice]:
-    if not changes["part"].any():
-        return
-    totals = current.loc[current["day"] == WHOLE_PERIOD, PERIOD]
-    for key, period in changes.loc[changes["part"], PERIOD].merge(totals).drop_duplicates().to_numpy():
-        own = series[key]
-        yield Notice(
-            "total_stands",
-            f"{quoted(own.id)} has a total for {own.calendar.label(period)}, which stands until every one of "
-            "its days is posted.",
-        )
-
-
-def change_notices(
-    current: pd.DataFrame, changes: pd.DataFrame, series: Mapping[int, Series]
-) -> Iterator[Notice]:
-    keys, periods, cases, complete = (current[name].to_numpy() for name in (*PERIOD, "cases", "complete"))
-    changed_keys, changed_periods = changes["series"].to_numpy(), changes["period"].to_numpy()
-    for key in np.unique(changed_keys):
-        own, rows = series[key], slice(*np.searchsorted(keys, [key, key + 1]))
-        changed = changed_periods[slice(*np.searchsorted(changed_keys, [key, key + 1]))]
-        yield from jump_notices(own, periods[rows][complete[rows]], cases[rows][complete[rows]], changed)
-        if not complete[rows].all() and len(
-            partial := np.intersect1d(periods[rows][~complete[rows]], changed)
-        ):
-            more = f", and {len(partial) - 1} before it" if len(partial) > 1 else ""
-            yield Notice(
-                "incomplete_period",
-                f"{quoted(own.id)}: the {own.calendar.unit} of {own.calendar.start(partial[-1])}{more} was "
-                "reported before it ended, or lacks days. It is not learned from until it is posted whole.",
-            )

@@ -1,6 +1,6 @@
 """Creating, changing, listing and deleting series."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,15 +30,14 @@ class SeriesFilter:
 
 
 def put(context: Context, series_id: str, fields: Mapping[str, Any]) -> tuple[Series, bool]:
-    """Returns the series, and whether it is new."""
+    """Returns the series, and whether it is new. Fields left out keep their values."""
     with context.db.writing() as connection:
-        return save(context, connection, series_id, fields)
+        return _save(context, connection, series_id, fields)
 
 
-def save(
+def _save(
     context: Context, connection: Connection, series_id: str, fields: Mapping[str, Any]
 ) -> tuple[Series, bool]:
-    """`put`, inside the caller's transaction. Fields left out keep their values."""
     key, old = next(iter(series_store.find(connection, id=series_id).items()), (None, None))
     if old is None and "frequency" not in fields:
         raise InvalidInput("A new series needs a `frequency`: daily, weekly, monthly or yearly.")
@@ -69,18 +68,21 @@ def save(
 
 def check_groups(connection: Connection, joining: Iterable[Series]) -> None:
     for new in {own.group: own for own in joining}.values():
-        if (shared := series_store.other_calendar(connection, new)) not in (None, new.calendar):
+        if (shared := series_store.group_calendar(connection, new.group, new.id)) not in (None, new.calendar):
             raise Conflict(
                 f"Group {quoted(new.group)} is {shared}, and this series is {new.calendar}. "
                 "A group has one calendar: choose another group."
             )
 
 
-def create_all(connection: Connection, new: Collection[Series]) -> list[int]:
-    """Stores series that have passed `check_groups`, and returns their keys. The caller bumps the groups."""
-    for group in {own.group for own in new}:
+def create_all(connection: Connection, new: Mapping[int, Series]) -> dict[int, int]:
+    """Stores series that have passed `check_groups`. The caller bumps their groups.
+
+    Returns the real key for each of the keys that they had until now.
+    """
+    for group in {own.group for own in new.values()}:
         groups.ensure(connection, group)
-    return series_store.add(connection, new)
+    return dict(zip(new, series_store.add(connection, new.values()), strict=True))
 
 
 def delete(context: Context, series_id: str) -> None:
@@ -115,6 +117,6 @@ def _training_inputs(series: Series) -> tuple[object, ...]:
 
 def _retire_model_if_alone(connection: Connection, left: Series) -> None:
     """A group's model must not outlive the last of its series, and then serve strangers."""
-    if series_store.other_calendar(connection, left) is None:
+    if series_store.group_calendar(connection, left.group, left.id) is None:
         registry.deactivate(connection, left.group)
         groups.set_pinned(connection, left.group, False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from app.domain.errors import Notice
 from app.domain.quantiles import MEDIAN
 from app.domain.series import Series
 from app.forecasting.scores import summarise, weighted_interval_score
-from app.services import history
+from app.services import history, stored_data
 from app.services.context import Context
 from app.services.forecast_points import distribution_points
 from app.services.forecast_request import ForecastRequest
@@ -29,7 +29,7 @@ _CLEARLY_WORSE = 1.1
 
 def archive_forecasts(context: Context, forecasts: GroupForecasts, revision: str) -> None:
     panel, rows = forecasts.panel, []
-    for row in forecasts.rows_by_origin:
+    for row in chain.from_iterable(forecasts.rows_by_origin.values()):
         with suppress(NoForecast):
             own = forecasts.outlook(panel.series[row].id, ForecastRequest())
             fitted = own.source.model and own.source.model.fitted
@@ -85,7 +85,7 @@ def issued_forecasts(context: Context, series_id: str) -> Iterator[dict[str, Any
 def performance(context: Context, series_id: str) -> dict[str, Any]:
     """Scores of the last forecast issued from each origin, overall and by horizon."""
     forecasts = _last_of_each_origin(_archived(context, series_id)[1])
-    truth = history.observations_of(context, series_id)[1].query("complete").set_index("period")["cases"]
+    truth = stored_data.observations_of(context, series_id)[1].query("complete").set_index("period")["cases"]
     steps, periods, quantiles, naive = _stacked(forecasts)
     observed = truth.reindex(periods).to_numpy(float)
     return {

@@ -9,8 +9,7 @@ from sqlalchemy import Connection
 from app.domain.errors import InvalidInput, NotEnoughData, quoted
 from app.domain.periods import Calendar
 from app.domain.recipes import DEFAULT_FORECASTER, Recipe, permitted_horizon
-from app.forecasting import catalog
-from app.forecasting.model import FALLBACK_FORECASTER
+from app.forecasting.model import fewest_points
 from app.services.context import Context
 from app.storage import groups, jobs, observations, registry
 from app.storage import series as series_store
@@ -32,7 +31,7 @@ def request_training(
     activate: Activation = "if_better",
 ) -> Record:
     with context.db.reading() as connection:
-        calendar = calendar_of(connection, group)
+        calendar = series_store.calendar_of(connection, group)
         related = sorted(set(learn_from or []))
         recipe = Recipe(forecaster, permitted_horizon(calendar, horizon), options or {}, related)
         _check_enough_data(connection, group, recipe, calendar)
@@ -42,16 +41,12 @@ def request_training(
         return jobs.enqueue(connection, "train", group, request, context.now())
 
 
-def calendar_of(connection: Connection, group: str) -> Calendar:
-    return next(iter(series_store.of_group(connection, group).values())).calendar
-
-
 def check_related(connection: Connection, group: str, learn_from: list[str]) -> None:
-    calendar = calendar_of(connection, group)
+    calendar = series_store.calendar_of(connection, group)
     for other in learn_from:
         if other == group:
             raise InvalidInput("`learn_from` names the group itself. Name only other groups.")
-        if (its := calendar_of(connection, other)) != calendar:
+        if (its := series_store.calendar_of(connection, other)) != calendar:
             raise InvalidInput(
                 f"`learn_from`: {quoted(other)} is {its}, and {quoted(group)} is {calendar}. "
                 "Name groups of the same calendar."
@@ -60,12 +55,12 @@ def check_related(connection: Connection, group: str, learn_from: list[str]) -> 
 
 def standing_recipe(connection: Connection, group: str) -> Recipe:
     """What automatic training fits: the active model's recipe, less related groups that have gone."""
-    calendar = calendar_of(connection, group)
+    calendar = series_store.calendar_of(connection, group)
     if (active := registry.active(connection, group)) is None:
         return Recipe(DEFAULT_FORECASTER, permitted_horizon(calendar, None))
     recipe = Recipe(**active.recipe)
-    remaining = [other for other in recipe.learn_from if series_store.find(connection, group_id=other)]
-    return replace(recipe, learn_from=[own for own in remaining if calendar_of(connection, own) == calendar])
+    remaining = [own for own in recipe.learn_from if series_store.group_calendar(connection, own) == calendar]
+    return replace(recipe, learn_from=remaining)
 
 
 def queue_due_training(context: Context) -> None:
@@ -78,7 +73,7 @@ def queue_due_training(context: Context) -> None:
     with context.db.writing() as connection:
         for group in groups.due_for_training(connection, *times):
             groups.mark_trained(connection, group)
-            if observations.most_periods(connection, group) >= _fewest_points(connection, group):
+            if _can_be_trained(connection, group):
                 jobs.enqueue(connection, "train", group, {"automatic": "new_data"}, now)
 
 
@@ -92,21 +87,15 @@ def queue_refit(context: Context, model: Record) -> None:
             jobs.enqueue(connection, "train", model.group_id, request, context.now())
 
 
-def _fewest_points(connection: Connection, group: str) -> int:
-    if not series_store.find(connection, group_id=group):
-        return 1
-    return _points_needed(standing_recipe(connection, group), calendar_of(connection, group))
-
-
-def _points_needed(recipe: Recipe, calendar: Calendar) -> int:
-    forecaster = catalog.create(recipe)
-    if forecaster.name == DEFAULT_FORECASTER:
-        forecaster = catalog.create(Recipe(FALLBACK_FORECASTER, recipe.horizon))
-    return forecaster.minimum_points(calendar)
+def _can_be_trained(connection: Connection, group: str) -> bool:
+    if (calendar := series_store.group_calendar(connection, group)) is None:
+        return False
+    needed = fewest_points(standing_recipe(connection, group), calendar)
+    return observations.most_periods(connection, group) >= needed
 
 
 def _check_enough_data(connection: Connection, group: str, recipe: Recipe, calendar: Calendar) -> None:
-    needed, points = _points_needed(recipe, calendar), observations.most_periods(connection, group)
+    needed, points = fewest_points(recipe, calendar), observations.most_periods(connection, group)
     if points < needed:
         raise NotEnoughData(
             f"Training {recipe.forecaster} needs {needed} complete {calendar.unit}s of cases, and the "

@@ -11,7 +11,7 @@ import orjson
 from sqlalchemy import Connection
 
 from app.domain.alert_episodes import Event
-from app.domain.errors import InvalidInput, NotFound, quoted
+from app.domain.errors import InvalidInput
 from app.services import audit
 from app.services.alerts import described
 from app.services.context import Context
@@ -32,19 +32,16 @@ def create(context: Context, url: str, events: Sequence[Event], group: str | Non
         if len(webhooks.everyone(connection)) >= MAX_WEBHOOKS:
             raise InvalidInput(f"There can be {MAX_WEBHOOKS} webhooks. Delete one first.")
         if group is not None:
-            series_store.of_group(connection, group)
+            series_store.calendar_of(connection, group)
         fields = {"url": url, "secret": secret, "events": list(dict.fromkeys(events)), "group": group}
         webhook = records.add(connection, webhooks.table, id=str(uuid4()), created_at=context.now(), **fields)
-        audit.log(
-            context, connection, "webhook.create", webhook.id, host=target.url.host
-        )  # a path may be secret
+        # Only the host is logged, since a path may be secret.
+        audit.log(context, connection, "webhook.create", webhook.id, host=target.url.host)
         return webhook
 
 
 def get(connection: Connection, webhook_id: str) -> Record:
-    if (webhook := records.first(connection, webhooks.table, id=webhook_id)) is None:
-        raise NotFound(f"There is no webhook {quoted(webhook_id)}. GET /webhooks lists those that exist.")
-    return webhook
+    return records.get(connection, webhooks.table, "webhook", webhook_id)
 
 
 def delete(context: Context, webhook_id: str) -> None:

@@ -107,22 +107,3 @@ def evaluated_state(connection: sa.Connection, group: str) -> str | None:
 def mark_evaluated(connection: sa.Connection, group: str, state: str) -> None:
     connection.execute(evaluations.delete().filter_by(group_id=group))
     connection.execute(evaluations.insert().values(group_id=group, state=state))
-
-
-def newest_reports(connection: sa.Connection, series: Iterable[int], period: int) -> dict[int, Record]:
-    """By series, the time (`reported`) and `batch` of its latest report for this period or a later one."""
-    reports, batches = tables.observations.c, tables.batches.c
-    batch = sa.select(batches.id).where(batches.key == reports.batch).scalar_subquery()  # none for case lists
-    query = sa.select(reports.series, reports.reported, batch.label("batch")).where(reports.period >= period)
-    query = query.order_by(reports.reported, reports.batch)
-    return {
-        row.series: row
-        for keys in chunks(series)
-        for row in connection.execute(query.where(reports.series.in_(keys)))
-    }
-
-
-def awaits_training(connection: sa.Connection, group: str, automatic: bool) -> bool:
-    jobs = tables.jobs.select().filter_by(group_id=group, kind="train", finished_at=None).exists()
-    due = tables.groups.select().filter_by(id=group).where(tables.groups.c.untrained_since.is_not(None))
-    return bool(connection.scalar(sa.select(jobs | due.exists() if automatic else jobs)))

@@ -11,8 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from app.domain.arrays import Floats
 from app.domain.quantiles import LEVELS
 from app.storage import tables
-from app.storage.bulk import chunks
-from app.storage.records import Record
+from app.storage.records import Record, matching_any
 
 _table = tables.issued_forecasts
 
@@ -36,16 +35,12 @@ def load(connection: sa.Connection, series: Iterable[int], first_origin: int | N
     query = _table.select().order_by(_table.c.series, _table.c.origin, _table.c.issued_at)
     if first_origin is not None:
         query = query.where(_table.c.origin >= first_origin)
-    return [
-        row for keys in chunks(series) for row in connection.execute(query.where(_table.c.series.in_(keys)))
-    ]
+    return matching_any(connection, query, _table.c.series, series)
 
 
 def of_revision(connection: sa.Connection, series: Iterable[int], revision: str) -> list[Record]:
     query = _table.select().filter_by(revision=revision)
-    return [
-        row for keys in chunks(series) for row in connection.execute(query.where(_table.c.series.in_(keys)))
-    ]
+    return matching_any(connection, query, _table.c.series, series)
 
 
 def delete_series(connection: sa.Connection, series: int) -> None:

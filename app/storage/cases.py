@@ -1,6 +1,6 @@
 """Case lists as they were posted. The columns of `cases` are described in `app.domain.case_history`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, fields
 
 import pandas as pd
@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Table
 
 from app.domain.case_history import NARROW_TYPES, CaseHistory, CaseList
-from app.storage.bulk import chunks, insert_numbers, select_numbers
+from app.storage.bulk import insert_numbers, select_numbers
+from app.storage.records import matching_any
 from app.storage.tables import metadata
 
 # One row, written by the migration. It is in the database so that a backup restores it with the hashes.
@@ -85,12 +86,11 @@ def delete_batch(connection: sa.Connection, batch: int) -> int | None:
     return connection.scalar(case_lists.delete().filter_by(batch=batch).returning(case_lists.c.series))
 
 
-def fed_by_cases(connection: sa.Connection, series: Iterable[int]) -> set[int]:
+def fed_by_cases(connection: sa.Connection, series: Collection[int]) -> set[int]:
     return {
-        key
-        for chunk in chunks(series)
-        for table in (case_lists, district_series)
-        for key in connection.scalars(sa.select(table.c.series).where(table.c.series.in_(chunk)).distinct())
+        row.series
+        for column in (case_lists.c.series, district_series.c.series)
+        for row in matching_any(connection, sa.select(column).distinct(), column, series)
     }
 
 

@@ -86,12 +86,6 @@ def since(connection: sa.Connection, kind: str, group: str, moment: datetime) ->
     return list(connection.execute(_table.select().filter_by(kind=kind, group_id=group).where(recent)))
 
 
-def counts(connection: sa.Connection) -> dict[str, int]:
-    """By status."""
-    query = sa.select(_table.c.status, sa.func.count().label("jobs")).group_by(_table.c.status)
-    return {row.status: row.jobs for row in connection.execute(query)}
-
-
 def oldest_queued(connection: sa.Connection) -> dict[str, datetime]:
     """By kind, when the job at the head of the queue was created."""
     query = sa.select(_table.c.kind, sa.func.min(_table.c.created_at).label("at")).filter_by(status="queued")

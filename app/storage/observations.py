@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from app.domain.case_counts import NO_BATCH
 from app.storage import tables
 from app.storage.bulk import chunks, insert_numbers, select_span
+from app.storage.records import Record, matching_any
 
 _table = tables.observations
 
@@ -88,3 +89,12 @@ def delete_batch(connection: sa.Connection, batch: int) -> set[int]:
 def delete_series(connection: sa.Connection, series: Iterable[int]) -> None:
     for chunk in chunks(series):
         connection.execute(_table.delete().where(_table.c.series.in_(chunk)))
+
+
+def newest_reports(connection: sa.Connection, series: Iterable[int], period: int) -> dict[int, Record]:
+    """By series, the time (`reported`) and `batch` of its latest report for this period or a later one."""
+    reports, batches = _table.c, tables.batches.c
+    batch = sa.select(batches.id).where(batches.key == reports.batch).scalar_subquery()  # none for case lists
+    query = sa.select(reports.series, reports.reported, batch.label("batch")).where(reports.period >= period)
+    query = query.order_by(reports.reported, reports.batch)
+    return {row.series: row for row in matching_any(connection, query, reports.series, series)}

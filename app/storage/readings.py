@@ -9,15 +9,15 @@ import sqlalchemy as sa
 from app.domain.periods import Calendar
 from app.domain.reports import ends_run, in_order
 from app.storage import tables
-from app.storage.bulk import chunks, insert_numbers, select_span
+from app.storage.bulk import insert_numbers, select_span
+from app.storage.records import matching_any
 
 _table, _streams = tables.readings, tables.reading_streams
 
 
 def streams(connection: sa.Connection, locations: Iterable[str]) -> pd.DataFrame:
     """Indexed by key, with location, variable, frequency and week_start."""
-    queries = (_streams.select().where(_streams.c.location.in_(chunk)) for chunk in chunks(set(locations)))
-    rows = [row for query in queries for row in connection.execute(query)]
+    rows = matching_any(connection, _streams.select(), _streams.c.location, set(locations))
     return pd.DataFrame(rows, columns=_streams.columns.keys()).astype({"key": np.int64}).set_index("key")
 
 

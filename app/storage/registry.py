@@ -4,7 +4,6 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from app.domain.errors import NotFound, quoted
 from app.storage import records, tables
 from app.storage.records import Record
 
@@ -12,9 +11,7 @@ _table = tables.models
 
 
 def get(connection: sa.Connection, model_id: str) -> Record:
-    if (model := records.first(connection, _table, id=model_id)) is None:
-        raise NotFound(f"There is no model {quoted(model_id)}. GET /models lists those that exist.")
-    return model
+    return records.get(connection, _table, "model", model_id)
 
 
 def active(connection: sa.Connection, group: str) -> Record | None:

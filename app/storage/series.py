@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from app.domain.errors import NotFound, quoted
 from app.domain.periods import Calendar
 from app.domain.series import Series
-from app.storage import tables
-from app.storage.bulk import chunks
+from app.storage import observations, tables
+from app.storage.records import matching_any
 
 _table = tables.series
 
@@ -23,8 +23,9 @@ def find(connection: sa.Connection, **equal_to: str | None) -> dict[int, Series]
 
 def find_any(connection: sa.Connection, column: str, values: Iterable[str | int]) -> dict[int, Series]:
     """The series that have any of these values in one column."""
-    queries = (_table.select().where(_table.c[column].in_(chunk)) for chunk in chunks(values))
-    return {row.key: _series(row) for query in queries for row in connection.execute(query)}
+    return {
+        row.key: _series(row) for row in matching_any(connection, _table.select(), _table.c[column], values)
+    }
 
 
 def get(connection: sa.Connection, series_id: str) -> tuple[int, Series]:
@@ -36,14 +37,21 @@ def get(connection: sa.Connection, series_id: str) -> tuple[int, Series]:
 def of_group(connection: sa.Connection, group: str) -> dict[int, Series]:
     if members := find(connection, group_id=group):
         return members
-    raise NotFound(f"There is no group {quoted(group)}. GET /groups lists those that exist.")
+    raise _no_group(group)
 
 
-def other_calendar(connection: sa.Connection, series: Series) -> Calendar | None:
-    """The calendar of the rest of the series' group, if there is a rest."""
-    query = _table.select().where(_table.c.group_id == series.group, _table.c.id != series.id).limit(1)
+def group_calendar(connection: sa.Connection, group: str, without: str | None = None) -> Calendar | None:
+    """None if the group has no series, or none but the one whose id is `without`."""
+    query = _table.select().where(_table.c.group_id == group, _table.c.id != without).limit(1)
     row = connection.execute(query).first()
     return Calendar(row.frequency, row.week_start) if row else None
+
+
+def calendar_of(connection: sa.Connection, group: str) -> Calendar:
+    """Raises NotFound if the group has no series."""
+    if (calendar := group_calendar(connection, group)) is None:
+        raise _no_group(group)
+    return calendar
 
 
 def add(connection: sa.Connection, new: Collection[Series]) -> list[int]:
@@ -60,8 +68,12 @@ def update(connection: sa.Connection, key: int, series: Series) -> None:
 
 
 def delete(connection: sa.Connection, key: int) -> None:
-    connection.execute(tables.observations.delete().filter_by(series=key))
+    observations.delete_series(connection, [key])
     connection.execute(_table.delete().filter_by(key=key))
+
+
+def _no_group(group: str) -> NotFound:
+    return NotFound(f"There is no group {quoted(group)}. GET /groups lists those that exist.")
 
 
 def _series(row: sa.Row[*tuple[Any, ...]]) -> Series:

@@ -65,12 +65,6 @@ def _due(now: datetime) -> sa.Select[*tuple[object, ...]]:
     return deliveries.select().where(own.next_attempt_at <= now, ~waits)
 
 
-def counts(connection: sa.Connection) -> dict[str, int]:
-    """Messages by status."""
-    query = sa.select(deliveries.c.status, sa.func.count().label("messages")).group_by(deliveries.c.status)
-    return {row.status: row.messages for row in connection.execute(query)}
-
-
 def delete_finished_before(connection: sa.Connection, moment: datetime) -> None:
     connection.execute(
         deliveries.delete().where(deliveries.c.status != "pending", deliveries.c.created_at < moment)

@@ -7,7 +7,7 @@ Bytes become a `grid` of cells, `layout` finds the table in it, and `dated` give
 from app.intake.files.account import FileAccount
 from app.intake.files.case_lists import read_cases
 from app.intake.files.counts import read_counts
-from app.intake.files.history import History, read_history
+from app.intake.files.history import FileHistory, read_history
 from app.intake.files.implied_calendar import implied_calendar
 from app.intake.files.options import CaseOptions, CountOptions, FileOptions, ReadingOptions
 from app.intake.files.readings import read_readings
@@ -16,8 +16,8 @@ __all__ = [
     "CaseOptions",
     "CountOptions",
     "FileAccount",
+    "FileHistory",
     "FileOptions",
-    "History",
     "ReadingOptions",
     "implied_calendar",
     "read_cases",

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from app.domain.errors import Notice
 from app.domain.periods import Calendar
 from app.intake.files import words
 from app.intake.files.account import FileAccount
@@ -18,24 +17,20 @@ from app.intake.files.readings import reading_columns
 
 
 @dataclass(frozen=True)
-class History:
+class FileHistory:
     observations: pd.DataFrame
     readings: pd.DataFrame | None  # each series is its own location
     calendar: Calendar
     account: FileAccount
 
-    @property
-    def warnings(self) -> list[Notice]:
-        return self.account.warnings
 
-
-def read_history(data: bytes, options: CountOptions | None = None, name: str = "cases") -> History:
+def read_history(data: bytes, options: CountOptions | None = None, name: str = "cases") -> FileHistory:
     """Cases and the readings beside them. `name` is for a series that the file does not name."""
     options = options or CountOptions()
     with dated_rows(data, options) as dated:
         observations = count_rows(dated, options, name)
         readings = _readings_beside(dated, options, name)
-        return History(observations, readings, implied_calendar(dated.account), dated.account)
+        return FileHistory(observations, readings, implied_calendar(dated.account), dated.account)
 
 
 def _readings_beside(dated: Dated, options: CountOptions, name: str) -> pd.DataFrame | None:

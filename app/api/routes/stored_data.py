@@ -11,7 +11,7 @@ from app.api.paging import Paging
 from app.api.schemas import Output, Page, example, json_response
 from app.domain.moments import moment_of
 from app.domain.periods import Frequency, Weekday, day_date, day_texts
-from app.services import aggregation, history
+from app.services import aggregation, stored_data
 
 router = guarded_router("Data")
 
@@ -53,7 +53,7 @@ def list_observations(
     week_start: Annotated[Weekday, Query(description="For days that are summed into weeks.")] = "sunday",
 ) -> Response:
     """Each reported period's cases, oldest first."""
-    series, table = history.observations_of(context, series_id, as_of)
+    series, table = stored_data.observations_of(context, series_id, as_of)
     calendar, number = series.calendar, int if series.measure == "count" else float
     if aggregate is not None:
         calendar = aggregation.longer_calendar(calendar, aggregate, week_start)
@@ -82,6 +82,6 @@ def list_readings(context: Ctx, location: str, paging: Paging) -> Response:
     rows: list[dict[str, Any]] = [
         {"date": str(day_date(day)), "frequency": frequency}
         | {name: value for name, value in values.items() if value == value}
-        for (day, frequency), values in history.readings_at(context, location).to_dict("index").items()
+        for (day, frequency), values in stored_data.readings_at(context, location).to_dict("index").items()
     ]
     return json_response(paging.cut(rows, lambda row: row["date"] + row["frequency"]))
