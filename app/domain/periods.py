@@ -18,11 +18,13 @@ FREQUENCIES: tuple[Frequency, ...] = get_args(Frequency)  # finest first
 WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 EPOCH = date(1970, 1, 1)
 YEARS = range(1800, 2200)
+EARLIEST_DAY = (date(YEARS[0] - 1, 1, 1) - EPOCH).days  # before every period
 YEAR_LENGTHS = {"daily": 365.25, "weekly": 365.25 / 7, "monthly": 12, "yearly": 1}  # in periods, on average
 CYCLES = {"daily": 7, "weekly": 52, "monthly": 12, "yearly": 1}  # the shortest that repeats: for days, a week
 
 # Reports and readings are often this many periods behind with nothing wrong.
 USUAL_DELAY = {"daily": 7, "weekly": 3, "monthly": 3, "yearly": 2}
+RECENT_PERIODS = {"daily": 28, "weekly": 13, "monthly": 12, "yearly": 5}  # in which oddities are looked for
 DAYS_PER_YEAR = 365.2425
 
 _UNITS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}

@@ -50,3 +50,9 @@ def chance_above(quantiles: Floats, threshold: ArrayLike, whole: Flags | bool) -
     share = np.where((passed > last) & (upper == lower), np.inf, share)
     score = NORMAL_SCORES[low] + share * (NORMAL_SCORES[high] - NORMAL_SCORES[low])
     return ndtr(-score[..., 0]).clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+
+
+def widened(quantiles: Floats, others: Floats) -> Floats:
+    """With its own median, and each interval stretched to take in that of `others`."""
+    outer = np.where(NORMAL_SCORES < 0, np.minimum(quantiles, others), np.maximum(quantiles, others))
+    return np.where(NORMAL_SCORES == 0, quantiles, outer)

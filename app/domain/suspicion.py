@@ -1,5 +1,7 @@
 """Values that look like mistakes. They are stored and used, but always named."""
 
+import re
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -24,7 +26,8 @@ _PLAUSIBLE_READINGS = {
 }
 # What instruments write for "no value". The positive ones could be real, so they are stored and named.
 NO_VALUE_CODES = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
-_DOUBTFUL_CODES = (999.9, 9999, 9999.9, 99999)
+_DOUBTFUL_CODES = (9999, 9999.9, 99999)
+_PRESSURE = re.compile("pres|slp|hpa|baro")  # 999.9 is such a code too, but an ordinary pressure
 
 
 def jump_notices(series: Series, periods: Ints, cases: Floats, wanted: Ints | None = None) -> list[Notice]:
@@ -58,11 +61,8 @@ def jump_notices(series: Series, periods: Ints, cases: Floats, wanted: Ints | No
 def implausible_readings(variable: str, values: Floats) -> Ints:
     """The positions of values that this variable cannot take, or that usually stand for 'missing'."""
     low, high = _PLAUSIBLE_READINGS.get(variable, (-np.inf, np.inf))
-    odd = (values < low) | (values > high) | np.isin(values, NO_VALUE_CODES)
-    if (doubtful := np.isin(values, _DOUBTFUL_CODES)).any():
-        others = values[np.isfinite(values) & ~doubtful & ~odd]  # among pressures, 999.9 is one more
-        odd |= doubtful & (values > 2 * (np.median(others) if len(others) else 0))
-    return np.flatnonzero(odd)
+    codes = [*NO_VALUE_CODES, *_DOUBTFUL_CODES] + ([] if _PRESSURE.search(variable) else [999.9])
+    return np.flatnonzero((values < low) | (values > high) | np.isin(values, codes))
 
 
 def scale_shift(stored: Floats, posted: Floats) -> float | None:

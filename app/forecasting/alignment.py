@@ -1,7 +1,4 @@
-"""Puts readings of any frequency into a panel's periods.
-
-It takes two steps, because the costly first one does not depend on the cases and so can be kept.
-"""
+"""Puts readings of any frequency into a group's periods, and then into its panel."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,19 +12,9 @@ from app.domain.recipes import MAX_HORIZONS
 from app.domain.series import Series
 from app.domain.suspicion import implausible_readings
 from app.forecasting.panel import Panel, Reading
+from app.forecasting.reading_grid import Grid
 from app.forecasting.spreading import spread
 from app.forecasting.windows import ratio
-
-
-@dataclass(frozen=True)
-class Grid:
-    """One variable in a group's calendar."""
-
-    first_period: int
-    values: Floats  # series x periods
-    ready: Ints  # for each column, the period in which its value was complete
-    measured_through: Floats  # each series' newest period that measured values cover whole; NaN if none
-    left_out: Floats  # each series' newest period with an implausible value; NaN if none
 
 
 @dataclass(frozen=True)
@@ -70,25 +57,22 @@ def grid_readings(series: Sequence[Series], readings: pd.DataFrame, span: range)
         implausible[implausible_readings(name, values.value[own])] = True
         if len(own) and (grid := _grid(values.where(own), fineness[own], implausible, rows, calendar, span)):
             grids[str(name)] = grid
-    return dict(sorted(grids.items()))
+    return grids
 
 
 def readings_for(panel: Panel, grids: Mapping[str, Grid]) -> dict[str, Reading]:
-    readings, most = {}, panel.length + MAX_HORIZONS[panel.calendar.frequency]
+    readings, most = {}, panel.origin + 1 + MAX_HORIZONS[panel.calendar.frequency]
     last_observed = np.where(panel.points > 0, panel.last_observed, np.nan)
-    for name, grid in grids.items():
-        shift = grid.first_period - panel.first_period
-        start, stop = max(shift, 0), min(shift + len(grid.ready), most)
-        if stop <= start:
+    for name, grid in sorted(grids.items()):
+        span = range(panel.first_period, max(min(grid.span.stop, most), panel.origin + 1))
+        values, _, _, ready = grid.columns(span)
+        if np.isnan(values).all():
             continue
-        width = max(stop, panel.length)
-        values, ready = np.full((len(panel.series), width), np.nan), np.arange(width)
-        values[:, start:stop] = grid.values[:, start - shift : stop - shift]
-        ready[start:stop] = grid.ready[start - shift : stop - shift] - panel.first_period
-        leads = np.sort(grid.measured_through - last_observed)
+        leads = np.sort(grid.newest(grid.measured) - last_observed)
         known = np.isfinite(leads).sum()
         lead = int(leads[(known - 1) // 2]) if known else 0  # the typical series'
-        readings[name] = Reading(values, lead, ready if (ready > np.arange(width)).any() else None)
+        ready -= panel.first_period
+        readings[name] = Reading(values, lead, ready if (ready > np.arange(len(span))).any() else None)
     return readings
 
 
@@ -103,12 +87,20 @@ def _grid(
     values: _Values, fineness: Ints, implausible: Flags, rows: Ints, calendar: Calendar, span: range
 ) -> Grid | None:
     """`rows` are the series' places."""
-    first = max(span.start, int(calendar.periods(values.first_day.min())))
+    first = max(span.start, int(calendar.periods(values.first_day.min())) - 1)  # it may mark that one
     width = min(span.stop, int(calendar.periods(values.last_day.max())) + 1) - first
     if width <= 0:
         return None
     places = int(rows.max()) + 1
-    left_out = _newest(values.where(implausible), places, calendar.periods(values.last_day[implausible]))
+
+    def marks(which: Flags, periods: Ints) -> Flags:
+        """Series x periods. A period past the span counts as its last."""
+        marked, which = np.zeros((places, width), bool), which & (periods >= first)
+        marked[values.place[which], np.minimum(periods[which] - first, width - 1)] = True
+        return marked[rows]
+
+    left_out = marks(implausible, calendar.periods(values.last_day))
+    whole = marks(values.measured & ~implausible, calendar.periods(values.last_day + 1) - 1)
     values, fineness = values.where(~implausible), fineness[~implausible]
     cells, merits, ready = np.full(places * width, np.nan), np.zeros(places * width), first + np.arange(width)
     lengths = np.tile(calendar.last_days(ready) - calendar.first_days(ready) + 1, places)
@@ -129,15 +121,7 @@ def _grid(
         cells = np.where((merit > 0) & (merit >= merits), ratio(sums, counts), cells)
         merits = np.maximum(merits, merit)
         np.maximum.at(ready, column, calendar.periods(own.last_day))
-    real = values.where(values.measured)
-    through = _newest(real, places, calendar.periods(real.last_day + 1) - 1)
-    return Grid(first, cells.reshape(places, width)[rows], ready, through[rows], left_out[rows])
-
-
-def _newest(values: _Values, places: int, periods: Ints) -> Floats:
-    newest = np.full(places, np.nan)
-    np.fmax.at(newest, values.place, periods.astype(float))
-    return newest
+    return Grid(first, cells.reshape(places, width)[rows], whole, left_out, ready)
 
 
 def _spread_by_place(values: _Values, calendar: Calendar) -> tuple[Ints, _Values]:

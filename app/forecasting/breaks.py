@@ -11,7 +11,7 @@ from scipy.ndimage import median_filter
 from scipy.special import ndtri
 
 from app.domain.arrays import Floats
-from app.domain.quantiles import LEVELS, MEDIAN, NORMAL_SCORES
+from app.domain.quantiles import LEVELS, NORMAL_SCORES, widened
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.windows import carried_forward, lagged
@@ -33,8 +33,12 @@ class Break:
     confirmed: bool
 
 
-def find_breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
+def find_breaks(panel: Panel) -> dict[int, Break]:
     """By row, where the newest count lies over twice as far from an earlier level as any count before."""
+    return panel.from_cases("breaks", lambda: _breaks(panel, LogScale.of(panel)))
+
+
+def _breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
     logs = carried_forward(scale.to_logs(panel.cases))
     # The median of three, so that a blip which has passed is not taken for the old level.
     levels = median_filter(np.nan_to_num(logs), size=(1, 3), origin=(0, 1), mode="nearest")
@@ -55,16 +59,15 @@ def find_breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
 
 def hedged(panel: Panel, quantiles: Floats, keep_median: bool) -> Floats:
     """`quantiles` are series x steps x levels, in order. With `keep_median`, they are only widened."""
-    scale = LogScale.of(panel)
-    if not (breaks := find_breaks(panel, scale)):
+    if not (breaks := find_breaks(panel)):
         return quantiles
+    scale = LogScale.of(panel)
     logs = scale.to_logs(quantiles)
     mixed = logs.copy()
     for row, own in breaks.items():
         mixed[row] = [_mixture(each, own, step) for step, each in enumerate(logs[row], 1)]
     if keep_median:
-        mixed = np.where(NORMAL_SCORES < 0, np.minimum(mixed, logs), np.maximum(mixed, logs))
-        mixed[..., MEDIAN] = logs[..., MEDIAN]
+        mixed = widened(logs, mixed)
     result = quantiles.copy()
     result[list(breaks)] = scale.to_cases(mixed)[list(breaks)]
     return result

@@ -5,13 +5,13 @@ from datetime import date
 
 import numpy as np
 
-from app.domain.arrays import Floats, Ints
+from app.domain.arrays import Ints
 from app.domain.errors import Notice
-from app.domain.periods import USUAL_DELAY, Calendar
+from app.domain.periods import RECENT_PERIODS, USUAL_DELAY, Calendar
 from app.domain.suspicion import NEIGHBOURS, jump_notices
 from app.forecasting.panel import Panel
+from app.forecasting.unusual_readings import unusual
 
-_RECENT = {"daily": 28, "weekly": 13, "monthly": 12, "yearly": 5}
 _SHORT_HISTORY = {"daily": 56, "weekly": 52, "monthly": 24, "yearly": 10}
 
 
@@ -33,10 +33,10 @@ def case_notices(panel: Panel, row: int, today: date) -> Iterator[Notice]:
             f"The history is only {calendar.counted(len(periods))}, so seasons, thresholds and intervals "
             "are rough. Post older counts if there are any.",
         )
-    recent = np.arange(max(periods[0], panel.origin - _RECENT[frequency] + 1), panel.origin + 1)
+    recent = np.arange(max(periods[0], panel.origin - RECENT_PERIODS[frequency] + 1), panel.origin + 1)
     if len(gaps := recent[np.isnan(panel.cases[row, recent - panel.first_period])]):
         yield Notice("gap", f"No complete count for {_listed(gaps, calendar)}. Missing is not taken as zero.")
-    tail = slice(-_RECENT[frequency] - NEIGHBOURS, None)
+    tail = slice(-RECENT_PERIODS[frequency] - NEIGHBOURS, None)
     yield from jump_notices(panel.series[row], periods[tail], panel.cases[row, columns[tail]], recent)[-3:]
 
 
@@ -52,14 +52,11 @@ def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: in
                 f"{calendar.counted(-offsets[-1])} before the cases do. Its last value is not carried "
                 "forward. Post the newer readings.",
             )
-        if (
-            name in used
-            and (odd := _far_outside(values, panel.length + max(used[name].start, -3))) is not None
-        ):
+        if name in used and len(odd := values[unusual(panel, values, used[name])]):
             yield Notice(
                 "unusual_reading",
-                f"{name} of {odd:g} lies far outside all its earlier values, so its effect is a guess. "
-                "Check its unit.",
+                f"{name} of {odd[0]:g} lies far outside all its earlier values, so its effect is a guess. "
+                "The intervals also allow that it has none. Check its unit.",
             )
         present = set(offsets[offsets > 0].tolist())
         lacking = [step for step in range(1, steps + 1) if step in used.get(name, ()) and step not in present]
@@ -69,15 +66,6 @@ def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: in
                 f"{name} has no value for {_listed(panel.origin + np.array(lacking), calendar)}. "
                 "Its earlier values and seasonal normal stand in.",
             )
-
-
-def _far_outside(values: Floats, start: int) -> float | None:
-    """A value from the column `start` on that is over half their range beyond those before it."""
-    earlier, later = (own[np.isfinite(own)] for own in np.split(values, [max(start - 1, 0)]))
-    if len(earlier) < 12:
-        return None
-    odd = later[np.abs(later - (earlier.min() + earlier.max()) / 2) > np.ptp(earlier)]
-    return float(odd[0]) if len(odd) else None
 
 
 def _listed(periods: Ints, calendar: Calendar) -> str:

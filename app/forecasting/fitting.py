@@ -8,7 +8,7 @@ import numpy as np
 
 from app.domain.arrays import Floats
 from app.domain.errors import InvalidInput, NotEnoughData, quoted
-from app.domain.quantiles import MEDIAN
+from app.domain.quantiles import MEDIAN, widened
 from app.domain.recipes import Recipe
 from app.domain.series import Series
 from app.forecasting import catalog
@@ -16,6 +16,7 @@ from app.forecasting.breaks import hedged
 from app.forecasting.forecaster import Forecaster
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
+from app.forecasting.unusual_readings import without_unusual
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,19 @@ class Fitted:
         padded = np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])
         return padded[[position.get(series, -1) for series in panel.ids]]
 
+    def _hedged(self, panel: Panel) -> Floats:
+        """The forecaster's quantiles, widened where cases or readings are like none that it has seen."""
+        quantiles = self._sorted(panel)
+        if (usual := without_unusual(panel, self.forecaster.readings)) is not None:
+            quantiles = widened(quantiles, self._sorted(usual))
+        return hedged(panel, quantiles, keep_median=not self.forecaster.yields_to_breaks)
+
+    def _sorted(self, panel: Panel) -> Floats:
+        return np.sort(self.forecaster.predict(panel), axis=-1).clip(0)
+
     def _bridged(self, panel: Panel, steps: int) -> Floats:
         """Past the trained horizon, forecast on from the medians, and widen as a random walk does."""
-        quantiles = np.sort(self.forecaster.predict(panel), axis=-1).clip(0)
-        quantiles = hedged(panel, quantiles, keep_median=not self.forecaster.yields_to_breaks)
+        quantiles = self._hedged(panel)
         if steps <= self.horizon:
             return quantiles[:, :steps]
         scale = LogScale.of(panel)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -14,11 +13,9 @@ from app.domain.series import Series
 from app.forecasting import catalog
 from app.forecasting.alerts import AlertModel, Assessment
 from app.forecasting.backtest import Backtest, Folds, Progress, run_backtest
-from app.forecasting.breaks import Break, find_breaks
 from app.forecasting.fitting import Fitted, fit
 from app.forecasting.forecaster import combined_reach
 from app.forecasting.panel import Panel
-from app.forecasting.scale import LogScale
 
 FALLBACK_FORECASTER = "naive"
 
@@ -32,10 +29,6 @@ class Outlook:
     assessments: list[Assessment]
     readings: dict[str, range] = field(default_factory=dict)  # as in `Forecaster`
     nowcast: Floats | None = None
-
-    @cached_property
-    def breaks(self) -> dict[int, Break]:
-        return find_breaks(self.panel, LogScale.of(self.panel))
 
 
 @dataclass(frozen=True)

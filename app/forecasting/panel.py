@@ -1,14 +1,17 @@
 """The data of one group. Cutting a panel at an origin is the only way a forecaster gets data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from app.domain.arrays import Flags, Floats, Ints
 from app.domain.periods import Calendar
 from app.domain.series import Series
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,9 @@ class Reading:
 
     def through(self, width: int) -> Floats:
         """The first `width` columns, missing where the reading has none."""
-        missing = max(width - self.values.shape[1], 0)
-        return np.pad(self.values[:, :width], ((0, 0), (0, missing)), constant_values=np.nan)
+        values = np.full((len(self.values), width), np.nan)
+        values[:, : self.values.shape[1]] = self.values[:, :width]
+        return values
 
     def known_at(self, column: int) -> Self:
         width = max(column + self.lead + 1, 0)
@@ -70,6 +74,8 @@ class Panel:
     cases: Floats  # series x periods, NaN where missing or incomplete; the last column is the origin
     readings: Mapping[str, Reading] = field(default_factory=dict)
     reports: Reports | None = None  # None: each count was known when its period ended, and never revised
+    # See `from_cases`. `replace` starts it afresh.
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def length(self) -> int:
@@ -80,20 +86,20 @@ class Panel:
         """The newest period. Horizon 1 is the one after it."""
         return self.first_period + self.length - 1
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
         return [series.id for series in self.series]
 
-    @property
+    @cached_property
     def is_count(self) -> Flags:
         return np.array([series.measure == "count" for series in self.series])
 
-    @property
+    @cached_property
     def points(self) -> Ints:
         """How many periods each series has reported."""
         return np.isfinite(self.cases).sum(axis=1)
 
-    @property
+    @cached_property
     def last_observed(self) -> Ints:
         """Each series' newest reported period; `first_period - 1` if it has none."""
         numbered = np.isfinite(self.cases) * np.arange(1, self.length + 1)
@@ -102,6 +108,18 @@ class Panel:
     def first_days(self, ahead: int = 0) -> Ints:
         """The first day of each column, and of `ahead` periods more."""
         return self.calendar.first_days(self.first_period + np.arange(self.length + ahead))
+
+    def from_cases(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Works something out only once. It must not depend on readings, and must not be changed."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
+
+    def with_readings(self, readings: Mapping[str, Reading]) -> Self:
+        """The same cases, and so all that has been worked out from them."""
+        panel = replace(self, readings=readings)
+        object.__setattr__(panel, "_derived", self._derived)
+        return panel
 
     def known_at(self, origin: int, day: int | None = None) -> Self:
         """What a forecaster would have been given on the day that `origin` was reported, or on `day`."""
@@ -117,16 +135,18 @@ class Panel:
 
     def until(self, origin: int) -> Self:
         """Today's knowledge, less the cases after `origin`. For live forecasts; backtests use `known_at`."""
+        if origin == self.origin:
+            return self
         width = origin - self.first_period + 1
         reports = self.reports and self.reports.where(self.reports.column < width)
         return replace(self, cases=self.cases[:, :width], reports=reports)
 
     def select(self, series: Sequence[Series]) -> Self:
         """These series in this order. One that the panel lacks comes back with no data."""
-        position = {own.id: row for row, own in enumerate(self.series)}
-        rows = np.array([position.get(wanted.id, -1) for wanted in series], np.int64)
-        if np.array_equal(rows, np.arange(len(self.series))):
+        if [wanted.id for wanted in series] == self.ids:
             return self
+        position = {own: row for row, own in enumerate(self.ids)}
+        rows = np.array([position.get(wanted.id, -1) for wanted in series], np.int64)
 
         def pick(values: Floats) -> Floats:
             return np.where(rows[:, None] >= 0, values[rows], np.nan)

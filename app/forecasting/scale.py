@@ -21,6 +21,8 @@ class LogScale:
 
     @classmethod
     def of(cls, panel: Panel) -> Self:
+        if panel.is_count.all():
+            return cls(np.ones(len(panel.series)))
         typical = known_mean(np.where(panel.cases > 0, panel.cases, np.nan), axis=1)[:, 0]
         return cls(np.where(panel.is_count, 1.0, np.nan_to_num(_TYPICAL_RATE / typical, nan=1)))
 

@@ -6,9 +6,9 @@ from scipy.interpolate import CubicSpline
 from app.domain.arrays import Floats, Ints
 from app.domain.periods import Calendar
 
-_KNOTS = 4
+KNOTS = 4
 # A spline is linear in its knots' values, so this gives each knot's weight at any position.
-_WEIGHTS = CubicSpline(np.arange(_KNOTS), np.eye(_KNOTS), bc_type="natural")
+_WEIGHTS = CubicSpline(np.arange(KNOTS), np.eye(KNOTS), bc_type="natural")
 
 
 def spread(first: Ints, last: Ints, values: Floats, calendar: Calendar) -> tuple[Ints, Ints, Floats]:
@@ -22,9 +22,9 @@ def spread(first: Ints, last: Ints, values: Floats, calendar: Calendar) -> tuple
     covered = (source >= 0) & (middles <= last[source])
     periods, middles, source = periods[covered], middles[covered], source[covered]
     # A knot stands at each reading's last day, so the spline interpolates and never extrapolates.
-    window = source[:, None] + np.arange(1 - _KNOTS, 1)
+    window = source[:, None] + np.arange(1 - KNOTS, 1)
     adjoining = first[window[:, 1:].clip(0)] == last[window[:, :-1].clip(0)] + 1
-    position = _KNOTS - 1 - (last[source] - middles) / (last[source] - first[source] + 1)
+    position = KNOTS - 1 - (last[source] - middles) / (last[source] - first[source] + 1)
     knots = values[window.clip(0)]
     unbroken = (window[:, 0] >= 0) & adjoining.all(axis=1)
     curve = np.where(unbroken, (_WEIGHTS(position) * knots).sum(axis=1), values[source])

@@ -17,7 +17,7 @@ def overlaid(panel: Panel, supplied: Mapping[str, Reading]) -> Panel:
         width = max(old.values.shape[1], new.values.shape[1])
         values = np.where(np.isfinite(new.through(width)), new.through(width), old.through(width))
         readings[name] = Reading(values, old.lead)
-    return replace(panel, readings=readings)
+    return panel.with_readings(readings)
 
 
 def at_seasonal_normal(panel: Panel, name: str, offsets: range) -> Panel:
@@ -28,4 +28,4 @@ def at_seasonal_normal(panel: Panel, name: str, offsets: range) -> Panel:
     values = reading.values.copy()
     normals = ReadingOutlook.learn(panel, name).normal_values(panel, values.shape[1])
     values[:, columns] = np.where(np.isfinite(values[:, columns]), normals[:, columns], np.nan)
-    return replace(panel, readings={**panel.readings, name: replace(reading, values=values)})
+    return panel.with_readings({**panel.readings, name: replace(reading, values=values)})

@@ -10,11 +10,13 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.domain.errors import InvalidInput, Notice
+from app.domain.periods import EARLIEST_DAY
 from app.services import audit, case_series
 from app.services.context import Context, actor
 from app.storage import alerts, groups, observations, readings, records, tables
 from app.storage import series as series_store
 from app.storage.records import Record
+from app.storage.revision_log import Reach
 
 _MOST_WARNINGS = 50
 _PREVIEW_ROWS = 20
@@ -29,11 +31,13 @@ class Plan:
     unchanged: int
     warnings: list[Notice]
     groups: set[str]
+    reach: Reach
     write: Callable[[int], None]  # given the batch's key
     preview: pd.DataFrame  # the first rows are shown in a dry run
     created_series: Sequence[str] = ()
     changes_more: bool = False  # than the counts show
     newest_batch: int = 0  # no batch before this one counts as the same, since this one may be undone
+    repeat: Callable[[Record], None] = lambda batch: None  # in place of `write`, given the same batch
 
     @property
     def changes(self) -> bool:
@@ -92,7 +96,9 @@ def apply(
             )
             planned.write(batch.key)
             changed_at = context.now() if planned.changes else None
-            groups.bump(connection, planned.groups, changed_at, readings=kind == "readings")
+            groups.bump(connection, planned.groups, changed_at, planned.reach)
+        else:
+            planned.repeat(batch)
         reply = planned.reply(batch.id)
         if idempotency_key:
             records.add(
@@ -124,7 +130,8 @@ def undo(context: Context, batch_id: str) -> tuple[Record, list[Notice]]:
                 connection, "key", observations.delete_batch(connection, batch.key)
             )
         affected = {series.group for series in touched.values()}
-        groups.bump(connection, affected, context.now(), readings=batch.kind == "readings")
+        reach = Reach(readings_from=EARLIEST_DAY) if batch.kind == "readings" else Reach(EARLIEST_DAY)
+        groups.bump(connection, affected, context.now(), reach)
         alerts.doubt_since(connection, affected, batch.posted_at)
         audit.log(context, connection, "batch.undo", batch_id, kind=batch.kind)
         return records.update(connection, tables.batches, batch_id, undone_at=context.now()), warnings

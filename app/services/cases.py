@@ -14,7 +14,7 @@ from app.domain.case_counts import count_reports
 from app.domain.case_history import NO_ID, CaseHistory, CaseList
 from app.domain.errors import Busy, InvalidInput, Notice, listed, quoted
 from app.domain.moments import microseconds
-from app.domain.periods import day_date, day_number, day_texts
+from app.domain.periods import EARLIEST_DAY, day_date, day_number, day_texts
 from app.domain.reports import PERIOD
 from app.domain.series import Series
 from app.intake.cases import CheckedList, check_cases
@@ -24,6 +24,7 @@ from app.services.count_notices import change_notices
 from app.services.series import check_groups, create_all
 from app.storage import cases, observations
 from app.storage import series as series_store
+from app.storage.revision_log import Reach
 
 _DETAILS = ["day", "sex", "age", "occupation", "district"]
 
@@ -106,6 +107,7 @@ def _plan(
             *change_notices(own, changed[changed["series"] == key], fed),
         ],
         {own.group for own in (fed | created).values()},
+        Reach(counts_from=EARLIEST_DAY),  # all is counted again
         write,
         _preview(own, series, new),
         [own.id for own in created.values()],

@@ -11,6 +11,7 @@ import numpy as np
 from app.domain.arrays import Floats
 from app.domain.errors import Notice
 from app.domain.quantiles import MEDIAN
+from app.forecasting.breaks import find_breaks
 from app.forecasting.data_notices import case_notices, reading_notices
 from app.forecasting.what_if import at_seasonal_normal
 from app.services import aggregation, forecast_points
@@ -67,7 +68,7 @@ def replies(
 def notices(group: GroupForecasts, own: SeriesOutlook, today: date) -> list[Notice]:
     panel, row = own.outlook.panel, own.row
     found = [*own.source.notices, *case_notices(panel, row, today), *group.history.notices(row)]
-    if row in own.outlook.breaks:
+    if row in find_breaks(panel):
         detail = (
             "The newest cases have moved much further than this series ever did before. The forecast allows "
             "both that this lasts and that it passes, so it is wide. Check the count, and watch the next."

@@ -16,7 +16,7 @@ from app.domain.series import Series
 from app.forecasting.alignment import align_readings
 from app.forecasting.model import FALLBACK_FORECASTER, Model
 from app.forecasting.what_if import overlaid
-from app.services import alert_rules, forecast_reply, history, track_record
+from app.services import alert_rules, forecast_reply, history, recent_history, track_record
 from app.services.context import Context
 from app.services.forecast_request import ForecastRequest
 from app.services.group_forecasts import GroupForecasts, Source, fallback, simpler_forecaster
@@ -169,7 +169,7 @@ def _load(
         raise InvalidInput(
             f"That model is of group {quoted(record.group_id)}, not {quoted(group)}. Name another."
         )
-    past = history.load_recent(connection, group, context.memo)
+    past = recent_history.load(connection, group, revision, context.memo)
     past = replace(past, standing=track_record.notices(connection, past))
     if record is None:
         when = "The worker will train one shortly" if context.settings.auto_train else "POST /train for one"

@@ -11,11 +11,12 @@ from app.domain.arrays import Floats
 from app.domain.errors import Notice
 from app.domain.periods import USUAL_DELAY
 from app.domain.series import Series
-from app.forecasting.alignment import Grid, grid_readings, readings_for
+from app.forecasting.alignment import grid_readings, readings_for
 from app.forecasting.assembly import assemble
 from app.forecasting.panel import Panel
-from app.services.memo import Memo
-from app.storage import groups, observations, readings
+from app.forecasting.reading_grid import Grid
+from app.forecasting.spreading import KNOTS
+from app.storage import observations, readings
 from app.storage import series as series_store
 
 # Years of history, counted back from the group's newest report.
@@ -29,7 +30,9 @@ class History:
     keys: list[int]  # each row's series
     incomplete: dict[int, int]  # by row, the newest period, where that is not yet complete
     standing: dict[int, Notice] = field(default_factory=dict)  # by row, a warning from its track record
-    left_out: dict[str, Floats] = field(default_factory=dict)  # by reading, as in `Grid`
+    left_out: dict[str, Floats] = field(
+        default_factory=dict
+    )  # by reading, each row's newest implausible period
 
     def notices(self, row: int) -> Iterator[Notice]:
         calendar = self.panel.calendar
@@ -51,66 +54,53 @@ class History:
 
 def load(connection: Connection, group: str) -> History:
     """All that training reads. Raises NotFound if the group has no series."""
-    members, span = _extent(connection, group, TRAINING_YEARS)
-    posted = observations.load(connection, members, span.start)
-    return _with_readings(history_of(members, posted), _grids(connection, members, span))
-
-
-def load_recent(connection: Connection, group: str, memo: Memo) -> History:
-    """All that a forecast reads. Its readings and older reports are kept in memory until they change."""
-    members, span = _extent(connection, group, FORECAST_YEARS)
-    calendar = next(iter(members.values())).calendar
-    # Widened to whole years, so that each new count does not move it.
-    years = range(span.start - span.start % calendar.year, span.stop + -span.stop % calendar.year)
-    locations = [series.location for series in members.values()]
-    grids = memo.get(
-        ("readings", group),
-        lambda: _grids(connection, members, years),
-        lambda own: sum(grid.values.nbytes for grid in own.values()),
-        version=(groups.readings_revision(connection, group), calendar, locations, years),
-    )
-    settled = years.start, years.stop - 2 * calendar.year  # newer periods are still being revised
-    older = memo.get(
-        ("reports", group),
-        lambda: observations.load(connection, members, *settled),
-        lambda own: 40 * len(own),
-        version=(observations.stamp(connection, group, *settled) or object(), list(members), settled),
-    )
-    newer = observations.load(connection, members, settled[1] + 1)
-    posted = pd.concat([older[older["period"].to_numpy() >= span.start], newer], ignore_index=True)
-    return _with_readings(history_of(members, posted), grids)
+    members, span = extent(connection, group, TRAINING_YEARS)
+    versions = versions_by_row(members, observations.load(connection, members, span.start))
+    return with_readings(history_from(members, versions), load_grids(connection, members, span))
 
 
 def history_of(
     series: Mapping[int, Series], posted: pd.DataFrame, stored_readings: pd.DataFrame | None = None
 ) -> History:
-    calendar = next(iter(series.values())).calendar
+    return history_from(series, versions_by_row(series, posted), stored_readings)
+
+
+def versions_by_row(series: Mapping[int, Series], posted: pd.DataFrame) -> pd.DataFrame:
+    """As `reports.versions`, with each series' position in place of its key."""
     rows = pd.Index(list(series)).get_indexer(posted["series"])
-    versions = reports.versions(posted.assign(series=rows), calendar)
+    return reports.versions(posted.assign(series=rows), next(iter(series.values())).calendar)
+
+
+def history_from(
+    series: Mapping[int, Series], versions: pd.DataFrame, stored_readings: pd.DataFrame | None = None
+) -> History:
+    members = list(series.values())
     row, period = versions["series"].to_numpy(), versions["period"].to_numpy()
     partial = reports.ends_run(versions, ["series"]) & ~versions["complete"].to_numpy()
-    panel = assemble(list(series.values()), reports.learnable(versions, calendar), stored_readings)
+    panel = assemble(members, reports.learnable(versions, members[0].calendar), stored_readings)
     return History(
         panel, list(series), dict(zip(row[partial].tolist(), period[partial].tolist(), strict=True))
     )
 
 
-def _extent(connection: Connection, group: str, years: Mapping[str, int]) -> tuple[dict[int, Series], range]:
+def extent(connection: Connection, group: str, years: Mapping[str, int]) -> tuple[dict[int, Series], range]:
+    """The group's series by key, and the periods of so many years up to its newest report."""
     members = series_store.of_group(connection, group)
     calendar = next(iter(members.values())).calendar
     newest = max(observations.newest_periods(connection, group).values(), default=0)
     return members, range(newest - years[calendar.frequency] * calendar.year, newest + 1)
 
 
-def _grids(connection: Connection, members: Mapping[int, Series], span: range) -> dict[str, Grid]:
+def load_grids(connection: Connection, members: Mapping[int, Series], span: range) -> dict[str, Grid]:
     series = list(members.values())
     first_day = int(series[0].calendar.first_days(span.start))
-    stored = readings.load(connection, [own.location for own in series], first_day)
+    stored = readings.load(connection, [own.location for own in series], first_day, before=KNOTS)
     return {} if stored is None else grid_readings(series, stored, span)
 
 
-def _with_readings(history: History, grids: Mapping[str, Grid]) -> History:
+def with_readings(history: History, grids: Mapping[str, Grid]) -> History:
     if not history.panel.length:
         return history
     panel = replace(history.panel, readings=readings_for(history.panel, grids))
-    return replace(history, panel=panel, left_out={name: grid.left_out for name, grid in grids.items()})
+    left_out = {name: grid.newest(grid.left_out) for name, grid in sorted(grids.items())}
+    return replace(history, panel=panel, left_out=left_out)

@@ -46,6 +46,12 @@ class Memo:
                     self._entries[key] = entry
             return entry.value
 
+    def peek(self, key: Hashable) -> Any:
+        """The value kept, of whatever version, or None."""
+        with self._lock:
+            entry = self._entries.get(key)
+        return entry and entry.value
+
     def drop(self, key: Hashable) -> None:
         with self._lock:
             self._entries.pop(key, None)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from app.domain import reports
 from app.domain.errors import Busy, Conflict, Notice, quoted
+from app.domain.moments import microseconds
 from app.domain.periods import Frequency
 from app.domain.reports import PERIOD, WHOLE_PERIOD, ends_run, in_order, starts_run
 from app.domain.series import Series
@@ -22,6 +23,8 @@ from app.services.series import check_groups, create_all
 from app.storage import cases as cases_store
 from app.storage import observations
 from app.storage import series as series_store
+from app.storage.records import Record
+from app.storage.revision_log import Reach
 
 _NEW_BATCH = np.iinfo(np.int64).max  # sorts after every stored one
 
@@ -73,12 +76,23 @@ def _plan(
         keys = {key: key for key in existing} | create_all(connection, create)
         observations.add(connection, posted.assign(series=posted["series"].map(keys), batch=batch))
 
+    def repeat(batch: Record) -> None:
+        """Rows with no `reported` are confirmed as of now, so no report from before now may displace them."""
+        first_posted = microseconds(batch.posted_at)
+        again = posted[~posted["timed"] & (posted["reported"] > first_posted)]
+        observations.delete_confirmations(
+            connection, again["series"].unique().tolist(), batch.key, first_posted
+        )
+        observations.add(connection, again.assign(batch=batch.key))
+
     # Each calendar numbers its periods differently, so each is looked up on its own.
     calendars = posted["series"].map({key: own.calendar for key, own in series.items()})
     inserted = revised = 0
+    first_days = []
     warnings: list[Notice] = []
     for calendar, new in posted.groupby(calendars, sort=False):
         first, last = int(new["period"].min()), int(new["period"].max())
+        first_days.append(int(calendar.first_days(first)))
         stored = observations.load(connection, new["series"].unique().tolist(), first - 4 * NEIGHBOURS, last)
         _refuse_other_dates(new, stored[stored["period"] >= first], series)
         both = pd.concat([stored, new.assign(batch=_NEW_BATCH)], ignore_index=True)
@@ -93,9 +107,11 @@ def _plan(
         len(table) - inserted - revised,
         warnings,
         {own.group for own in series.values()},
+        Reach(counts_from=min(first_days, default=None)),
         write,
         table,
         [own.id for own in create.values()],
+        repeat=repeat,
     )
 
 

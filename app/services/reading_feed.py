@@ -17,6 +17,7 @@ from app.services import batches
 from app.services.context import Context
 from app.storage import readings
 from app.storage import series as series_store
+from app.storage.revision_log import Reach
 
 _STREAM = ["location", "variable"]
 
@@ -83,7 +84,10 @@ def _plan(
         )
         warnings.append(Notice("unused_location", detail))
     groups = {series.group for series in users}
-    return batches.Plan(len(rows) - len(both), len(both) - same, same, warnings, groups, write, preview)
+    reach = Reach(readings_from=int(calendar.first_days(span[0])))
+    return batches.Plan(
+        len(rows) - len(both), len(both) - same, same, warnings, groups, reach, write, preview
+    )
 
 
 def _scale_shifts(both: pd.DataFrame, pairs: pd.MultiIndex) -> list[Notice]:

@@ -13,6 +13,7 @@ from app.services import audit
 from app.services.context import Context
 from app.storage import archive, groups, observations, registry
 from app.storage import series as series_store
+from app.storage.revision_log import ALL_DATA
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,7 @@ def _save(
     else:
         series_store.update(connection, key, new)
     retrain = old is not None and _training_inputs(old) != _training_inputs(new)
-    groups.bump(
-        connection, {new.group, (old or new).group}, context.now() if retrain else None, readings=True
-    )
+    groups.bump(connection, {new.group, (old or new).group}, context.now() if retrain else None, ALL_DATA)
     if old is not None and (old.group, old.calendar) != (new.group, new.calendar):
         _retire_model_if_alone(connection, old)
     return new, old is None
@@ -89,7 +88,7 @@ def delete(context: Context, series_id: str) -> None:
     with context.db.writing() as connection:
         key, series = series_store.get(connection, series_id)
         series_store.delete(connection, key)
-        groups.bump(connection, [series.group], context.now(), readings=True)
+        groups.bump(connection, [series.group], context.now(), ALL_DATA)
         _retire_model_if_alone(connection, series)
         audit.log(context, connection, "series.delete", series_id)
 

@@ -99,7 +99,7 @@ def _final_verdict(
 
 def _save(job: RunningJob, model: Model) -> dict[str, Any]:
     try:
-        return model_files.save(job.context.settings.models_store, model)
+        return model_files.save(job.context.settings.models_store, model, job.claim.id, job.claim.attempt)
     except OSError as error:
         raise CasecastError(
             f"The model's file could not be written: {error.strerror}. "

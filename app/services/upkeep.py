@@ -4,12 +4,15 @@ from datetime import timedelta
 
 from app.services.context import Context
 from app.services.training_queue import queue_refit
-from app.storage import archive, jobs, model_files, registry
+from app.storage import archive, jobs, model_files, registry, repeats, revision_log
+from app.storage.bulk import chunks
 
 MODELS_KEPT = 20  # for each group, beside the active one and the one active before it
 MODEL_AGE = timedelta(days=30)
 FORECAST_AGE = timedelta(days=5 * 365)
 JOB_AGE = timedelta(days=90)
+REPEAT_AGE = timedelta(days=1)
+_OWNERS_AT_ONCE = 20  # so that other writers get their turn
 
 
 def prune(context: Context) -> None:
@@ -18,8 +21,26 @@ def prune(context: Context) -> None:
         paths = registry.delete_surplus(connection, MODELS_KEPT, now - MODEL_AGE)
         archive.delete_issued_before(connection, now - FORECAST_AGE)
         jobs.delete_finished_before(connection, now - JOB_AGE)
-    for path in paths:
+        revision_log.delete_oldest(connection)
+        finished, registered = jobs.finished_ids(connection, "train"), registry.paths(connection)
+    # A job that was cancelled or killed may have written a file that it never registered.
+    stray = {path.name for path in model_files.of_jobs(folder, finished)} - registered
+    for path in {*paths, *stray}:
         (folder / path).unlink(missing_ok=True)
+
+
+def thin_repeats(context: Context) -> None:
+    """It changes no value, so no group needs a new revision."""
+    old = context.now() - REPEAT_AGE
+    for kind in (repeats.OF_COUNTS, repeats.OF_READINGS):
+        with context.db.reading() as connection:
+            owners = kind.owners(connection)
+        for some in chunks(owners, _OWNERS_AT_ONCE):
+            with context.db.reading() as connection:
+                if not kind.exist(connection, some, old):
+                    continue
+            with context.db.writing() as connection:
+                kind.delete(connection, some, old)
 
 
 def refit_unusable_models(context: Context) -> None:

@@ -50,11 +50,11 @@ def select_span(
     return pd.concat(parts, ignore_index=True)
 
 
-def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+def chunks(items: Iterable[Item], size: int = _CHUNK_PARAMETERS) -> Iterator[list[Item]]:
     """Lists short enough for an IN clause. There is always at least one."""
     remaining = iter(items)
-    yield list(islice(remaining, _CHUNK_PARAMETERS))
-    while chunk := list(islice(remaining, _CHUNK_PARAMETERS)):
+    yield list(islice(remaining, size))
+    while chunk := list(islice(remaining, size)):
         yield chunk
 
 

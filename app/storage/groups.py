@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import sqlalchemy as sa
 
-from app.storage import changes, tables
+from app.storage import changes, revision_log, tables
 from app.storage.bulk import chunks
 from app.storage.records import Record
 
@@ -20,10 +20,6 @@ def ensure(connection: sa.Connection, group: str) -> None:
 
 def revision(connection: sa.Connection, group: str) -> str | None:
     return connection.scalar(sa.select(_table.c.revision).filter_by(id=group))
-
-
-def readings_revision(connection: sa.Connection, group: str) -> str | None:
-    return connection.scalar(sa.select(_table.c.readings_revision).filter_by(id=group))
 
 
 def revisions(connection: sa.Connection) -> dict[str, str]:
@@ -53,17 +49,15 @@ def bump(
     connection: sa.Connection,
     groups: Iterable[str],
     data_changed_at: datetime | None = None,
-    readings: bool = False,
+    reach: revision_log.Reach = revision_log.NO_DATA,
 ) -> None:
     """With `data_changed_at`, the groups also become due for retraining."""
-    fresh = uuid4().hex
-    update = _table.update().values(revision=fresh)
-    if readings:
-        update = update.values(readings_revision=fresh)
+    update = _table.update().values(revision=uuid4().hex)
     if data_changed_at is not None:
         since = sa.func.coalesce(_table.c.untrained_since, sa.literal(data_changed_at, tables.Moment))
         update = update.values(changed_at=data_changed_at, untrained_since=since)
     for chunk in chunks(set(groups)):
+        revision_log.add(connection, chunk, reach)
         connection.execute(update.where(_table.c.id.in_(chunk)))
     changes.mark(connection)
 

@@ -80,6 +80,11 @@ def delete_finished_before(connection: sa.Connection, moment: datetime) -> None:
     connection.execute(_table.delete().where(_table.c.finished_at < moment, _table.c.kind == "train"))
 
 
+def finished_ids(connection: sa.Connection, kind: str) -> set[str]:
+    query = sa.select(_table.c.id).filter_by(kind=kind).where(_table.c.finished_at.is_not(None))
+    return set(connection.scalars(query))
+
+
 def since(connection: sa.Connection, kind: str, group: str, moment: datetime) -> list[Record]:
     """The group's jobs that are unfinished, or finished after this moment."""
     recent = _table.c.finished_at.is_(None) | (_table.c.finished_at > moment)

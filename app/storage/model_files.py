@@ -4,11 +4,11 @@ import hashlib
 import io
 import os
 import sys
+from collections.abc import Container
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import joblib
 
@@ -32,11 +32,11 @@ def library_versions() -> dict[str, str]:
     return own | {name: version(name) for name in names}
 
 
-def save(folder: Path, model: object) -> dict[str, Any]:
+def save(folder: Path, model: object, job_id: str, attempt: int) -> dict[str, Any]:
     """Returns the registry columns that describe the file. Nothing refers to it until it is whole."""
     buffer = io.BytesIO()
     joblib.dump(model, buffer, compress=3)
-    path = folder / f"{uuid4()}.joblib"
+    path = folder / f"{job_id}.{attempt}.joblib"
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("wb") as file:
@@ -52,6 +52,11 @@ def save(folder: Path, model: object) -> dict[str, Any]:
         "libraries": library_versions(),
         "format_version": FORMAT_VERSION,
     }
+
+
+def of_jobs(folder: Path, job_ids: Container[str]) -> list[Path]:
+    """The files that these jobs wrote. Any other may be another database's."""
+    return [path for path in folder.glob("*.*.joblib") if path.name.partition(".")[0] in job_ids]
 
 
 def checked_bytes(folder: Path, record: Record) -> bytes:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import pandas as pd
 import sqlalchemy as sa
 
-from app.domain.case_counts import NO_BATCH
 from app.storage import tables
 from app.storage.bulk import chunks, insert_numbers, select_span
 from app.storage.records import Record, matching_any
@@ -18,19 +17,6 @@ def load(
 ) -> pd.DataFrame:
     """The reports of these series, for the periods from `first` to `last`."""
     return select_span(connection, _table.c.series, series, first, last)
-
-
-def stamp(connection: sa.Connection, group: str, first: int, last: int) -> tuple[int, int] | None:
-    """Changes whenever the group's reports for these periods do.
-
-    A post raises the last batch, and an undo lowers the count. It is None if some reports come from case
-    lists, since those are rewritten under no batch.
-    """
-    members, batch = sa.select(tables.series.c.key).filter_by(group_id=group), _table.c.batch
-    query = sa.select(sa.func.count(), sa.func.min(batch), sa.func.max(batch))
-    query = query.where(_table.c.series.in_(members), _table.c.period.between(first, last))
-    count, earliest, latest = connection.execute(query).one()
-    return None if earliest == NO_BATCH else (count, latest)
 
 
 def add(connection: sa.Connection, reports: pd.DataFrame) -> None:
@@ -84,6 +70,13 @@ def delete_batch(connection: sa.Connection, batch: int) -> set[int]:
     for chunk in chunks(series):
         connection.execute(_table.delete().where(_table.c.series.in_(chunk), _table.c.batch == batch))
     return series
+
+
+def delete_confirmations(connection: sa.Connection, series: Iterable[int], batch: int, posted: int) -> None:
+    """The rows that a batch gained by being posted again, after the time `posted`."""
+    later = _table.delete().filter_by(batch=batch, timed=False).where(_table.c.reported > posted)
+    for chunk in chunks(series):
+        connection.execute(later.where(_table.c.series.in_(chunk)))
 
 
 def delete_series(connection: sa.Connection, series: Iterable[int]) -> None:

@@ -43,9 +43,12 @@ def current(
 
 
 def load(
-    connection: sa.Connection, locations: Iterable[str], first_day: int | None = None
+    connection: sa.Connection, locations: Iterable[str], first_day: int | None = None, before: int = 0
 ) -> pd.DataFrame | None:
-    """Current values as `align_readings` takes them, or None if these places have none."""
+    """Current values as `align_readings` takes them, or None if these places have none.
+
+    Each stream starts `before` of its own periods ahead of `first_day`.
+    """
     parts = []
     own = streams(connection, locations)
     if own.empty:
@@ -53,7 +56,7 @@ def load(
     names = own[["location", "variable", "frequency"]].astype("category")
     for (frequency, week_start), alike in own.groupby(["frequency", "week_start"]):
         calendar = Calendar(frequency, week_start)
-        first = None if first_day is None else int(calendar.periods(first_day))
+        first = None if first_day is None else int(calendar.periods(first_day)) - before
         rows = current(connection, alike.index.tolist(), first)
         parts.append(
             names.take(names.index.get_indexer(rows["stream"]))

@@ -22,6 +22,10 @@ def all_active(connection: sa.Connection) -> list[Record]:
     return list(connection.execute(_table.select().filter_by(active=True)))
 
 
+def paths(connection: sa.Connection) -> set[str]:
+    return set(connection.scalars(sa.select(_table.c.path)))
+
+
 def next_version(connection: sa.Connection, group: str) -> int:
     return (connection.scalar(sa.select(sa.func.max(_table.c.version)).filter_by(group_id=group)) or 0) + 1
 

@@ -59,7 +59,6 @@ groups = Table(
     metadata,
     Column("id", sa.Text, primary_key=True),
     Column("revision", sa.Text, nullable=False),  # random, so that not even a restore reuses one
-    Column("readings_revision", sa.Text),  # the revision at which its readings last changed
     Column("pinned", sa.Boolean, nullable=False),  # the active model was chosen by hand
     # The first and the latest change of data that no training has been queued for.
     Column("untrained_since", Moment),

@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from dataclasses import replace
 
 from benchmarks.harness import deployed, median_ms
 from benchmarks.speed.in_memory import model_and_panel
@@ -38,6 +39,6 @@ def _uncached(deployment, api, size):
     time.sleep(3)
     times["what-if"] = median_ms(what_if)
     model, panel = model_and_panel(deployment, group)
-    own = median_ms(lambda: model.fitted.predict(panel))
+    own = median_ms(lambda: model.fitted.predict(replace(panel)))
     figures = "; ".join(f"{name} {ms:.1f} ms ({ms / own:.1f} times)" for name, ms in times.items())
     print(f"  {size} weekly series with five readings: predict {own:.1f} ms; {figures}", flush=True)

@@ -198,3 +198,16 @@ def test_one_day_does_not_replace_a_weeks_total_and_the_reply_says_so(api):
     post(api, series, 100, on="2025-W02")
     reply = api.post_cases(series, [{"date": "2025-01-06", "cases": 50}], frequency="daily")
     assert (warning_codes(reply), api.cases(series)) == (["total_stands"], [100])
+
+
+def test_the_same_batch_posted_again_outranks_a_report_dated_between_the_two(api):
+    series = api.new_series()
+    first = api.post_cases(series, dated([100]))["batch"]
+    api.post_cases(series, dated([100]))
+    between = datetime.now(UTC).isoformat()
+    assert api.post_cases(series, dated([100]))["batch"] == first
+    late = api.post_cases(series, [row | {"reported": between} for row in dated([60])])["batch"]
+    assert api.cases(series) == [100]
+    for batch in (late, first):
+        api.ok("DELETE", f"/batches/{batch}")
+    assert api.cases(series) == []

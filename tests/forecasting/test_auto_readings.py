@@ -118,3 +118,25 @@ def test_a_mended_typo_is_no_delay(live_weeks):
 def test_history_loaded_in_bulk_says_nothing_of_delays():
     panel, _ = reported_in_parts(0.5, bulk=True)
     assert fit(Recipe("auto", 1), panel).forecaster.nowcast(panel) is None
+
+
+@pytest.mark.parametrize("name", ["auto", "stepwise_linear"])
+def test_intervals_allow_that_a_reading_like_none_before_has_no_effect(polluted, name):
+    panel, pm10, _ = polluted
+    fitted = fit(Recipe(name, 3), panel)
+    plain, high, wrong_unit = (
+        fitted.predict(with_reading(panel, "pm10", np.r_[pm10, value]))[0, 0] for value in (np.nan, 110, 6000)
+    )
+    assert wrong_unit[MEDIAN] > high[MEDIAN] > plain[MEDIAN]
+    assert high[1] > plain[1] == wrong_unit[1]
+
+
+def test_a_what_if_gives_the_same_whether_or_not_the_plain_forecast_came_first(polluted):
+    panel, pm10, fitted = polluted
+    readings = {"pm10": Reading(np.r_[pm10, 100][None])}
+    plain = fitted.predict(panel)
+    imagined = fitted.predict(panel.with_readings(readings))
+    np.testing.assert_array_equal(imagined, fitted.predict(replace(panel, readings=readings)))
+    assert imagined[0, 0, MEDIAN] > plain[0, 0, MEDIAN]
+    np.testing.assert_array_equal(fitted.predict(panel), plain)
+    assert fitted.predict(replace(panel, cases=3 * panel.cases))[0, 0, MEDIAN] > 2 * plain[0, 0, MEDIAN]

@@ -5,7 +5,6 @@ from app.domain.quantiles import MEDIAN, interval
 from app.domain.recipes import Recipe
 from app.forecasting.breaks import find_breaks
 from app.forecasting.fitting import fit
-from app.forecasting.scale import LogScale
 from tests.simulated import panel_of, seasonal_cases
 
 STEADY = np.random.default_rng(0).normal(412, 20, 150).round().tolist()
@@ -54,7 +53,7 @@ def test_seasons_noise_and_a_blip_that_has_passed_are_no_break():
         [*STEADY, 1200, 410],
     ):
         panel = panel_of(cases)
-        assert find_breaks(panel, LogScale.of(panel)) == {}
+        assert find_breaks(panel) == {}
 
 
 @pytest.mark.parametrize("at", [10, 48, 49, 50, 51, 90, 98])

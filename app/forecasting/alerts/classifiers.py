@@ -13,8 +13,8 @@ from app.domain.arrays import Flags, Floats, Ints
 from app.domain.quantiles import edge_of
 from app.forecasting.alerts.estimators import NAMES, Classifier, Examples, calibrated
 from app.forecasting.alerts.features import Features, describe, reading_departures
-from app.forecasting.auto.late_reports import late_reports
 from app.forecasting.forecaster import SEED
+from app.forecasting.late_reports import late_reports
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.windows import values_at
@@ -76,7 +76,7 @@ class Classifiers:
             return chances
         scale, columns = LogScale.of(panel), newest[rows] - panel.first_period
         steps = panel.origin - newest[rows, None] + np.arange(1, width + 1)
-        late = late_reports(panel, scale)  # training saw settled counts
+        late = late_reports(panel)  # training saw settled counts
         logs = scale.to_logs(panel.cases) + (late.growth if late else 0)
         features = describe(panel, logs, rows, columns, steps)
         departures = reading_departures(panel, self.readings, rows, columns)

@@ -11,12 +11,12 @@ from app.domain.quantiles import LEVELS, MEDIAN, NORMAL_SCORES
 from app.forecasting.auto.ensemble import Ensemble
 from app.forecasting.auto.examples import Examples, past_tasks, tabulate
 from app.forecasting.auto.history import History
-from app.forecasting.auto.late_reports import late_reports
 from app.forecasting.auto.mistakes import Mistakes
 from app.forecasting.auto.readings import ReadingEffects
 from app.forecasting.auto.related import related_examples
 from app.forecasting.calibration import Calibration, PointForecasts
 from app.forecasting.forecaster import Forecaster
+from app.forecasting.late_reports import late_reports
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.tasks import Tasks, next_tasks
@@ -29,11 +29,11 @@ _EXAMPLE_HALF_LIFE = 6  # years; errors are forgotten twice as fast
 
 @dataclass(frozen=True)
 class _Forecasts:
-    """The next periods, series by series, on logs."""
+    """The next periods, series by series, on logs, from the cases alone."""
 
+    tasks: Tasks
     examples: Examples
     members: Floats  # each one's change from the base
-    correction: Floats  # from readings
     doubt: Floats  # how far the newest count may yet be revised
 
 
@@ -77,7 +77,7 @@ class Auto(Forecaster):
 
     def predict(self, panel: Panel) -> Floats:
         own = self._forecasts(panel)
-        points = self._points(own.examples, own.members, own.correction)
+        points = self._points(own.examples, own.members, self._correction(panel, own))
         quantiles = self._calibration.quantiles(points)
         middle = quantiles[:, MEDIAN, None]
         distances = np.abs(quantiles - middle)
@@ -97,7 +97,7 @@ class Auto(Forecaster):
         return cases
 
     def nowcast(self, panel: Panel) -> Floats | None:
-        late = late_reports(panel, self._scale)
+        late = late_reports(panel)
         if late is None:
             return None
         corrected = self._scale.to_cases(self._scale.to_logs(panel.cases) + late.growth)
@@ -105,9 +105,8 @@ class Auto(Forecaster):
 
     def members(self, panel: Panel) -> dict[str, tuple[float, Floats]]:
         own = self._forecasts(panel)
-        logs = (own.examples.base + own.correction + own.members.T).reshape(
-            -1, len(panel.series), self._horizon
-        )
+        logs = own.examples.base + self._correction(panel, own) + own.members.T
+        logs = logs.reshape(-1, len(panel.series), self._horizon)
         shares = self._ensemble.shares.items()
         return {
             name: (share, self._scale.to_cases(own)) for (name, share), own in zip(shares, logs, strict=True)
@@ -119,15 +118,20 @@ class Auto(Forecaster):
         return {"coefficients": dict(zip(["constant", *self._names], coefficients, strict=True))}
 
     def _forecasts(self, panel: Panel) -> _Forecasts:
-        logs, late = self._scale.to_logs(panel.cases), late_reports(panel, self._scale)
+        """Most of the work of a forecast, which a what-if or an explanation need not repeat."""
+        return panel.from_cases(self, lambda: self._run_members(panel))
+
+    def _run_members(self, panel: Panel) -> _Forecasts:
+        logs, late = self._scale.to_logs(panel.cases), late_reports(panel)
         tasks = next_tasks(logs, self._horizon)
         doubt = np.zeros(len(tasks.step))
         if late is not None:
             logs, doubt = (logs + late.growth).clip(0), late.doubt[tasks.row, tasks.origin]
         examples, _ = tabulate(History(panel, logs, self._horizon), tasks)
-        members = self._ensemble.predict(examples)
-        correction = self._effects.correction(panel, tasks, examples, members @ self._ensemble.weights)
-        return _Forecasts(examples, members, correction, doubt)
+        return _Forecasts(tasks, examples, self._ensemble.predict(examples), doubt)
+
+    def _correction(self, panel: Panel, own: _Forecasts) -> Floats:
+        return self._effects.correction(panel, own.tasks, own.examples, own.members @ self._ensemble.weights)
 
     def _points(self, examples: Examples, members: Floats, correction: Floats | float) -> PointForecasts:
         change = members @ self._ensemble.weights

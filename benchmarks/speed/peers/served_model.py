@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 from app.domain.alert_rules import DEFAULT_RULES
@@ -10,4 +11,5 @@ MODEL, PANEL = pickle.loads(Path(os.environ["MODEL_PICKLE"]).read_bytes())
 
 
 def forecast(horizon):
-    return MODEL.outlook(PANEL, horizon, DEFAULT_RULES).quantiles[0].tolist()
+    """From a copy of the panel, which would otherwise remember most of the work."""
+    return MODEL.outlook(replace(PANEL), horizon, DEFAULT_RULES).quantiles[0].tolist()

@@ -25,8 +25,12 @@ class LateReports:
     doubt: Floats  # the standard deviation of that growth
 
 
-def late_reports(panel: Panel, scale: LogScale) -> LateReports | None:
+def late_reports(panel: Panel) -> LateReports | None:
     """None if no report that arrived in its own time was ever revised."""
+    return panel.from_cases("late reports", lambda: _late_reports(panel, LogScale.of(panel)))
+
+
+def _late_reports(panel: Panel, scale: LogScale) -> LateReports | None:
     if panel.reports is None or panel.reports.bulk.all():
         return None
     frequency = panel.calendar.frequency

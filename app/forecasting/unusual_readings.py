@@ -1,0 +1,39 @@
+"""Readings like none before: a heat wave, a fire, or Fahrenheit posted for Celsius.
+
+Nothing tells these apart, and no model has learned the effect of any. So a forecast has to allow both that
+the effect is as the model guesses and that there is none.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from app.domain.arrays import Flags, Floats
+from app.domain.periods import RECENT_PERIODS
+from app.forecasting.panel import Panel
+
+_FEWEST_EARLIER = 12  # values, to know the usual range
+
+
+def unusual(panel: Panel, values: Floats, reach: range) -> Flags:
+    """Marks those of a reading's newest values that lie over half their range beyond the earlier ones.
+
+    `values` has the panel's columns on its last axis, and `reach` is the periods that count, from the origin.
+    """
+    first = max(panel.length - 1 + max(reach.start, 1 - RECENT_PERIODS[panel.calendar.frequency]), 0)
+    earlier, newest = values[..., :first], slice(first, panel.length - 1 + reach.stop)
+    low, high = (pick.reduce(earlier, -1, keepdims=True, initial=np.nan) for pick in (np.fmin, np.fmax))
+    marks = np.zeros(values.shape, bool)
+    marks[..., newest] = np.abs(values[..., newest] - (low + high) / 2) > high - low
+    return marks & (np.isfinite(earlier).sum(axis=-1, keepdims=True) >= _FEWEST_EARLIER)
+
+
+def without_unusual(panel: Panel, used: Mapping[str, range]) -> Panel | None:
+    """The panel less such values of these readings; None if it has none."""
+    changed = {
+        name: replace(own, values=np.where(marks, np.nan, own.values))
+        for name, own in panel.readings.items()
+        if name in used and (marks := unusual(panel, own.values, used[name])).any()
+    }
+    return panel.with_readings({**panel.readings, **changed}) if changed else None
