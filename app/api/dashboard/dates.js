@@ -1,6 +1,6 @@
 // Dates are day numbers, and are only ever formatted in UTC, so the browser's time zone cannot move them.
 
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 
 export const UNITS = { daily: "day", weekly: "week", monthly: "month", yearly: "year" };
 export const PERIOD_DAYS = { daily: 1, weekly: 7, monthly: 30.44, yearly: 365.25 };

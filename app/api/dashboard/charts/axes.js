@@ -1,6 +1,6 @@
 // Scales and tick marks. An x axis is { heading, step, name(x), raw(x), ticks(low, high, most) }.
 
-import { PERIOD_DAYS, dateOf, dayOf, formatter, isoOf, periodHeading, periodName } from "../dates.js";
+import { DAY, PERIOD_DAYS, dateOf, formatter, isoOf, periodHeading, periodName } from "../dates.js";
 
 const dayTick = formatter({ day: "numeric", month: "short" });
 const monthTick = formatter({ month: "short", year: "numeric" });
@@ -46,7 +46,7 @@ function dateTicks(low, high, most, periodDays) {
   }
   const months = [1, 2, 3, 6, 12, 24, 60, 120, 240].find((own) => own * PERIOD_DAYS.monthly >= rough) ?? 600;
   for (let month = Math.floor((dateOf(low).getUTCFullYear() * 12) / months) * months; ; month += months) {
-    const day = dayOf(new Date(Date.UTC(Math.floor(month / 12), month % 12)).toISOString());
+    const day = Date.UTC(Math.floor(month / 12), month % 12) / DAY;
     if (day > high) return ticks;
     ticks.push([day, (months < 12 ? monthTick : yearTick)(day)]);
   }

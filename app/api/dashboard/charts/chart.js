@@ -17,7 +17,7 @@ import { plot } from "./plot.js";
 export function chart(spec) {
   const shown = { ...spec, layers: since(spec.layers, spec.from ?? -Infinity) };
   if (!shown.layers.length) return empty("There is nothing to draw yet.");
-  const listed = [...shown.layers].reverse();
+  const listed = shown.layers.toReversed();
   const rows = byPlace(listed);
   const legend = listed.map((layer) => h("li", {}, swatch(layer), layer.name));
   const everything = since(spec.layers, -Infinity).reverse();
@@ -65,7 +65,7 @@ function valuesTable({ title, axis }, layers, rows) {
   return table(
     title,
     [{ label: axis.heading, cell: ([at]) => axis.name(at) }, ...columns],
-    axis.titled ? rows : [...rows].reverse(),
+    axis.titled ? rows : rows.toReversed(),
   );
 }
 

@@ -57,7 +57,7 @@ const KINDS = {
     ];
   },
   band(layer, frame) {
-    const outline = (run) => `M${through(run, frame, 2)}L${through([...run].reverse(), frame)}Z`;
+    const outline = (run) => `M${through(run, frame, 2)}L${through(run.toReversed(), frame)}Z`;
     return svg("path", { d: runs(anchored(layer), frame.step).map(outline).join(""), fill: layer.colour });
   },
   /** Each period's level, as a step. One that never changes runs the whole width, to compare the past with. */

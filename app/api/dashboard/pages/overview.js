@@ -7,7 +7,7 @@ import { href, note } from "../places.js";
 import { may } from "../session.js";
 import { fill, h } from "../ui/dom.js";
 import { field, input, select } from "../ui/forms.js";
-import { card, heading, hint, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
+import { badge, card, heading, hint, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
 import { empty, keptFresh } from "../ui/states.js";
 import { numeric, table } from "../ui/table.js";
 import { NONE, capital, counted, number, percent, ruleName } from "../words.js";
@@ -188,7 +188,7 @@ function freshnessCell({ last_observed: last, periods_behind: behind, stale, fre
   if (!last) return h("span", { class: "muted" }, "No data yet");
   const delay = behind > 0 ? `${counted(behind, UNITS[frequency])} behind` : "Up to date";
   return [
-    stale ? h("span", { class: "badge warning" }, delay) : delay,
+    stale ? badge(delay, "warning") : delay,
     small((frequency === "weekly" ? "week of " : "") + periodName(last, frequency)),
   ];
 }

@@ -24,7 +24,7 @@ export function signInPage(signedIn, reason) {
     card(
       null,
       heading("Sign in", "Forecasts of disease incidence, and alerts when cases are likely to run high."),
-      reason && banner("warning", "You were signed out", h("p", {}, reason)),
+      reason && banner("warning", "You were signed out", reason),
       form(
         signIn,
         field("API key", key, "The service prints the first key when it first starts."),

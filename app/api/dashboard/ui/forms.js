@@ -56,7 +56,7 @@ async function attempt(control, errors, work) {
   try {
     await work();
   } catch (error) {
-    fill(errors, banner("danger", "That did not work", h("p", {}, error.message)));
+    fill(errors, banner("danger", "That did not work", error.message));
   }
   control.ariaBusy = null;
 }

@@ -28,11 +28,9 @@ export function jobProgress(label, job, succeeded) {
     }
     if (job.status === "succeeded") await succeeded(job);
     else if (job.status === "cancelled") fill(box, h("p", { role: "status" }, `${label} was cancelled.`));
-    else fill(box, banner("danger", `${label} failed`, h("p", {}, job.error)));
+    else fill(box, banner("danger", `${label} failed`, job.error));
   }
 
-  follow().catch((error) =>
-    fill(box, banner("danger", `${label} could not be followed`, h("p", {}, error.message))),
-  );
+  follow().catch((error) => fill(box, banner("danger", `${label} could not be followed`, error.message)));
   return box;
 }

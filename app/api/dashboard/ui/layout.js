@@ -21,6 +21,9 @@ export function heading(title, subtitle, ...beside) {
 export const card = (title, ...children) =>
   h("section", { class: "card" }, title && h("h2", {}, title), children);
 
+export const cardHead = (title, ...controls) =>
+  h("div", { class: "card-head" }, h("h2", {}, title), controls);
+
 /** Each tile is { label, value, note, tone }. */
 export function tiles(...own) {
   const tile = ({ label, value, note, tone = "" }) =>

@@ -10,9 +10,16 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 
 export const empty = (title, ...more) => h("div", { class: "empty" }, h("p", { class: "lead" }, title), more);
 
-/** `tone` is warning, danger or good. */
-export const banner = (tone, title, ...more) =>
-  h("div", { class: `banner ${tone}`, role: tone === "danger" && "alert" }, h("strong", {}, title), more);
+/** `tone` is warning, danger or good. Each string in `more` is a paragraph. */
+export function banner(tone, title, ...more) {
+  const parts = more.map((part) => (typeof part === "string" ? h("p", {}, part) : part));
+  return h(
+    "div",
+    { class: `banner ${tone}`, role: tone === "danger" && "alert" },
+    h("strong", {}, title),
+    parts,
+  );
+}
 
 export const bullets = (items) =>
   h(
@@ -35,7 +42,7 @@ export function loaded(draw) {
       content = await draw(reload);
     } catch (error) {
       const retry = h("button", { type: "button", onclick: reload }, "Try again");
-      content = banner("danger", "This could not be shown", h("p", {}, error.message), retry);
+      content = banner("danger", "This could not be shown", error.message, retry);
     }
     if (turn === latest) fill(box, content);
   }
@@ -45,14 +52,13 @@ export function loaded(draw) {
 
 /** For a screen that is left on: calls `refresh` regularly, and says so loudly when that fails. */
 export function keptFresh(refresh) {
-  const box = h("div", { class: "freshness" });
+  const box = h("div", {});
   let updated;
   const succeeded = () => {
     updated = momentName(new Date().toISOString());
     fill(box);
   };
-  const failed = (error) =>
-    fill(box, banner("danger", `Not updated since ${updated}`, h("p", {}, error.message)));
+  const failed = (error) => fill(box, banner("danger", `Not updated since ${updated}`, error.message));
   const timer = setInterval(
     () => (box.isConnected ? refresh().then(succeeded, failed) : clearInterval(timer)),
     REFRESH_MS,

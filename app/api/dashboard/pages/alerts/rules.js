@@ -16,7 +16,7 @@ import {
   select,
   submit,
 } from "../../ui/forms.js";
-import { card, row, small } from "../../ui/layout.js";
+import { card, cardHead, row, small } from "../../ui/layout.js";
 import { announce, loaded, warnings } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
 import { number, ordinal, ruleName } from "../../words.js";
@@ -61,10 +61,7 @@ export function rulesTab() {
     editor.querySelector("input").focus();
   }
 
-  return [
-    card(null, h("div", { class: "card-head" }, h("h2", {}, "Rules"), may("write") && add), list),
-    editor,
-  ];
+  return [card(null, cardHead("Rules", may("write") && add), list), editor];
 }
 
 function rulesTable(rules, edit, reload) {

@@ -9,10 +9,11 @@ import { may } from "../../session.js";
 import { fill, h } from "../../ui/dom.js";
 import { checkbox, field, form, select, submit } from "../../ui/forms.js";
 import { jobProgress } from "../../ui/jobs.js";
-import { badge, card, hint, isSimulated, row } from "../../ui/layout.js";
+import { badge, card, cardHead, hint, isSimulated, row } from "../../ui/layout.js";
 import { banner, bullets, empty, loaded } from "../../ui/states.js";
-import { numeric, table } from "../../ui/table.js";
-import { againstNaive, capital, counted, number, percent } from "../../words.js";
+import { table } from "../../ui/table.js";
+import { capital, counted } from "../../words.js";
+import { SCORES } from "../scores.js";
 
 const BASELINE = "naive";
 const WORST_DRAWN = 3; // times the baseline's error: a line far above it would flatten the rest
@@ -77,11 +78,7 @@ function resultsCard(group, finished) {
       results.reload();
     },
   );
-  return card(
-    null,
-    h("div", { class: "card-head" }, h("h2", {}, "How each would have done"), field("Backtest", picker)),
-    results,
-  );
+  return card(null, cardHead("How each would have done", field("Backtest", picker)), results);
 }
 
 function resultsOf(group, { scores, origins, failures }) {
@@ -95,12 +92,12 @@ function resultsOf(group, { scores, origins, failures }) {
       label: "Forecaster",
       cell: (own) => [`${own.forecaster} `, own === ranked[0] && badge("Best here", "good")],
     },
-    numeric("Against the last count", (own) => againstNaive(own.relative_wis)),
-    numeric("Interval score", (own) => number(own.wis)),
-    numeric("Average miss", (own) => number(own.mae)),
-    numeric("Inside 50% range", (own) => percent(own.coverage_50)),
-    numeric("Inside 95% range", (own) => percent(own.coverage_95)),
-    numeric("Scored", (own) => number(own.points)),
+    SCORES.againstNaive,
+    SCORES.wis,
+    SCORES.miss,
+    SCORES.inside50,
+    SCORES.inside95,
+    SCORES.points,
   ];
   return [
     failed.length > 0 && banner("warning", "Some forecasts could not be made", bullets(failed)),

@@ -106,8 +106,7 @@ function residualsCard(series, { autocorrelation: { acf, bound }, ljung_box: tes
 }
 
 function inputsCard(importances, coefficients) {
-  const coefficient = (name) => coefficients[name];
-  const weight = (name) => importances?.[name] ?? Math.abs(coefficient(name));
+  const weight = (name) => importances?.[name] ?? Math.abs(coefficients[name]);
   const names = Object.keys(importances ?? coefficients ?? {}).sort(
     (one, other) => weight(other) - weight(one),
   );
@@ -117,7 +116,7 @@ function inputsCard(importances, coefficients) {
       label: "Importance",
       cell: (name) => [bar(importances[name]), percent(importances[name])],
     },
-    coefficients && numeric("Coefficient", (name) => number(coefficient(name))),
+    coefficients && numeric("Coefficient", (name) => number(coefficients[name])),
   ];
   return names.length > 0 && card("Its inputs", table("Inputs", columns, names, { view: { shown: 8 } }));
 }
@@ -128,12 +127,7 @@ function skillCard({ rules = {} }) {
     { label: "Threshold", cell: ([name]) => ruleName(name) },
     numeric(
       "Times passed",
-      ([
-        ,
-        {
-          all: { served },
-        },
-      ]) => `${number(served.exceedances)} of ${number(served.points)}`,
+      ([, skill]) => `${number(skill.all.served.exceedances)} of ${number(skill.all.served.points)}`,
     ),
     numeric("Caught", ([, skill]) => percent(skill.all.served.sensitivity)),
     numeric("Caught while still below", ([, skill]) => percent(skill.from_below.served.sensitivity)),

@@ -9,7 +9,8 @@ import { isUnfinished, jobProgress } from "../../ui/jobs.js";
 import { badge, card, hint, row, small } from "../../ui/layout.js";
 import { announce, banner, bullets, empty, loaded } from "../../ui/states.js";
 import { numeric, table } from "../../ui/table.js";
-import { againstNaive, counted, number, percent } from "../../words.js";
+import { counted } from "../../words.js";
+import { SCORES } from "../scores.js";
 
 const ACTIVATION = [
   ["if_better", "If it scores better"],
@@ -53,6 +54,12 @@ export async function versionsTab(group) {
   ];
 }
 
+const withScores = ({ scores, ...model }) => ({
+  ...scores,
+  ...model,
+  relative_wis: scores.wis == null ? null : scores.wis / scores.naive.wis,
+});
+
 async function versionsTable(group, reload) {
   const [models, groups] = await Promise.all([all("models", { group: group.id }), all("groups")]);
   if (!models.length)
@@ -95,11 +102,9 @@ async function versionsTable(group, reload) {
       cell: (model) => [model.forecaster, small(`${counted(model.horizon, UNITS[group.frequency])} ahead`)],
     },
     { label: "Data up to", cell: (model) => periodName(model.data_through, group.frequency) },
-    numeric("Average miss", ({ scores }) => number(scores.mae)),
-    numeric("Inside 95% range", ({ scores }) => percent(scores.coverage_95)),
-    numeric("Against the last count", ({ scores }) =>
-      againstNaive(scores.wis == null ? null : scores.wis / scores.naive.wis),
-    ),
+    SCORES.miss,
+    SCORES.inside95,
+    SCORES.againstNaive,
     may("write") && numeric("Use", use),
   ];
   const failures = Object.entries(active?.failures ?? {}).map((failure) => failure.join(": "));
@@ -108,7 +113,7 @@ async function versionsTable(group, reload) {
       banner(
         "warning",
         `Version ${active?.version} was chosen by hand`,
-        h("p", {}, "Automatic retraining will not replace it."),
+        "Automatic retraining will not replace it.",
       ),
     failures.length > 0 &&
       banner(
@@ -116,7 +121,7 @@ async function versionsTable(group, reload) {
         `${counted(failures.length, "series", "series")} could not be fitted`,
         bullets(failures.slice(0, 5)),
       ),
-    table("Versions", columns, models, { stacked: true }),
+    table("Versions", columns, models.map(withScores), { stacked: true }),
     hint(
       "Scores come from forecasts of past periods that the fit had not seen. “Against the last count” compares the weighted interval score with that of repeating the latest count.",
     ),

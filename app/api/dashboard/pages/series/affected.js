@@ -4,7 +4,7 @@ import { get, path } from "../../api.js";
 import { href } from "../../places.js";
 import { h } from "../../ui/dom.js";
 import { choice } from "../../ui/forms.js";
-import { card, hint, link, tiles } from "../../ui/layout.js";
+import { card, cardHead, hint, link, tiles } from "../../ui/layout.js";
 import { empty, loaded } from "../../ui/states.js";
 import { bar, numeric, table } from "../../ui/table.js";
 import { capital, fixed, number, percent, spaced } from "../../words.js";
@@ -47,7 +47,7 @@ export async function affectedTab(series) {
       { label: "Median age", value: number(overall.median_age), note: "years" },
       { label: "Males for each female", value: fixed(overall.males_per_female), note: "where sex is known" },
     ),
-    card(null, h("div", { class: "card-head" }, h("h2", {}, "Who is affected"), ways), shares),
+    card(null, cardHead("Who is affected", ways), shares),
   ];
 }
 

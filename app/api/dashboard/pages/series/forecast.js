@@ -3,10 +3,10 @@
 import { get } from "../../api.js";
 import { chart } from "../../charts/chart.js";
 import { COLOURS } from "../../charts/marks.js";
-import { UNITS, inPeriod, periodHeading, periodName } from "../../dates.js";
+import { UNITS, inPeriod, periodName } from "../../dates.js";
 import { fill, h } from "../../ui/dom.js";
 import { choice, field, select } from "../../ui/forms.js";
-import { card, hint, row, small, tiles } from "../../ui/layout.js";
+import { card, cardHead, hint, row, small, tiles } from "../../ui/layout.js";
 import { banner, empty, keptFresh, warnings } from "../../ui/states.js";
 import { numeric, shaded, table } from "../../ui/table.js";
 import {
@@ -28,6 +28,7 @@ import {
   forecastDivider,
   interval,
   observationsOf,
+  periodColumn,
   pointsOf,
   reportedLayers,
   spanStart,
@@ -75,7 +76,7 @@ async function forecastOrReason(series, observations) {
 function withoutForecast(series, observations, { reason }) {
   if (!observations.length) return card(null, empty("No cases have been reported for this series yet."));
   return [
-    banner("warning", "There is no forecast", h("p", {}, reason)),
+    banner("warning", "There is no forecast", reason),
     card("Reported cases", chart({ ...chartOf(series, "reported"), layers: reportedLayers(observations) })),
   ];
 }
@@ -121,7 +122,7 @@ function withForecast(series, observations, forecast, view) {
   return [
     forecastWarnings(forecast),
     gist(forecast, gravest),
-    card(null, h("div", { class: "card-head" }, h("h2", {}, "Reported and forecast"), controls), figure),
+    card(null, cardHead("Reported and forecast", controls), figure),
     card(
       `${capital(UNITS[series.frequency])} by ${UNITS[series.frequency]}, with the chance of passing each threshold`,
       numbers,
@@ -138,7 +139,7 @@ function gravestAlert(forecast) {
   const alerts = forecast.points.flatMap((point) =>
     point.alerts.map((alert) => ({ ...alert, start: point.period_start })),
   );
-  const likeliest = (some) => [...some].sort((one, other) => other.probability - one.probability)[0];
+  const likeliest = (some) => some.toSorted((one, other) => other.probability - one.probability)[0];
   const notable = alerts.filter((alert) => alert.name !== "p50");
   const [highest] = notable
     .filter((alert) => alert.triggered)
@@ -195,7 +196,7 @@ function fanChart(series, observations, forecast, view, scale) {
     divider: forecastDivider(forecast),
     notes: forecast.warnings.map((warning) => warning.detail),
     layers: [
-      ...fan.slice(0, -1),
+      ...fan.bands,
       view.rule && {
         kind: "threshold",
         name: `Threshold: ${ruleName(view.rule)}`,
@@ -203,7 +204,7 @@ function fanChart(series, observations, forecast, view, scale) {
         points: thresholds,
       },
       { kind: "crosses", name: "Expected after late reports", colour: COLOURS.blue, points: expected },
-      fan.at(-1),
+      fan.median,
       ...reportedLayers(observations, scale),
     ],
   });
@@ -222,7 +223,7 @@ function chancesTable({ points, frequency, measure }, rules, scale) {
     ];
   };
   const columns = [
-    { label: periodHeading(frequency), cell: (point) => periodName(point.period_start, frequency) },
+    periodColumn(frequency),
     numeric(scale === 1 ? "Forecast" : "Forecast per 100,000", (point) =>
       h("b", {}, number(point.median * scale)),
     ),

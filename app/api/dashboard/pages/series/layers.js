@@ -1,9 +1,9 @@
-// The pieces of chart that a series' tabs share.
+// The pieces of chart and table that a series' tabs share.
 
 import { all, path } from "../../api.js";
 import { periodAxis } from "../../charts/axes.js";
 import { COLOURS } from "../../charts/marks.js";
-import { PERIOD_DAYS, UNITS, dayOf, shifted } from "../../dates.js";
+import { PERIOD_DAYS, UNITS, dayOf, periodHeading, periodName, shifted } from "../../dates.js";
 import { isSimulated } from "../../ui/layout.js";
 
 // How far back a chart may be asked to go, in periods. The first is the default.
@@ -33,6 +33,11 @@ export const observationsOf = (series) => all(path`series/${series.id}/observati
 export const interval = (point, level) => point.intervals.find((own) => own.level === level);
 export const pointsOf = (rows, ...values) =>
   rows.map((own) => [dayOf(own.period_start), ...values.map((value) => value(own))]);
+
+export const periodColumn = (frequency) => ({
+  label: periodHeading(frequency),
+  cell: (point) => periodName(point.period_start, frequency),
+});
 
 export function spanStart(last, frequency, periods = SPANS[frequency][0][0]) {
   return periods === Infinity ? -Infinity : dayOf(shifted(last, -periods, frequency));
@@ -64,7 +69,6 @@ export function reportedLayers(observations, scale = 1) {
   ];
 }
 
-/** The bands, widest first, and then the median. */
 export function fanLayers(forecast, scale = 1) {
   const last = forecast.last_cases * scale;
   const origin = dayOf(forecast.last_observed);
@@ -80,9 +84,9 @@ export function fanLayers(forecast, scale = 1) {
     ),
   });
   const medians = pointsOf(forecast.points, (own) => own.median * scale);
-  return [
-    ...[95, 80, 50].map(band),
-    {
+  return {
+    bands: [95, 80, 50].map(band), // the widest is drawn first, under the others
+    median: {
       kind: "line",
       name: "Forecast",
       colour: COLOURS.blue,
@@ -90,7 +94,7 @@ export function fanLayers(forecast, scale = 1) {
       anchor: [origin, last],
       points: medians,
     },
-  ];
+  };
 }
 
 export const forecastDivider = (forecast) => ({

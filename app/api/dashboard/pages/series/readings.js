@@ -9,7 +9,7 @@ import { href } from "../../places.js";
 import { may } from "../../session.js";
 import { fill, h } from "../../ui/dom.js";
 import { choice, field, select } from "../../ui/forms.js";
-import { card, hint, link, row } from "../../ui/layout.js";
+import { card, cardHead, hint, link, row } from "../../ui/layout.js";
 import { empty, loaded } from "../../ui/states.js";
 import { numeric, shaded, table } from "../../ui/table.js";
 import { counted, fixed } from "../../words.js";
@@ -69,11 +69,7 @@ function readingsCard(series, rows) {
     ),
     choice("History", spans, view.span, (span) => draw({ span })),
   );
-  return card(
-    null,
-    h("div", { class: "card-head" }, h("h2", {}, `Readings at ${series.location}`), controls),
-    figure,
-  );
+  return card(null, cardHead(`Readings at ${series.location}`, controls), figure);
 }
 
 async function correlations(series) {

@@ -7,10 +7,11 @@ import { UNITS } from "../../dates.js";
 import { href } from "../../places.js";
 import { fill, h } from "../../ui/dom.js";
 import { field, select } from "../../ui/forms.js";
-import { card, hint, link, tiles } from "../../ui/layout.js";
+import { card, cardHead, hint, link, tiles } from "../../ui/layout.js";
 import { empty } from "../../ui/states.js";
 import { numeric, table } from "../../ui/table.js";
 import { againstNaive, counted, number, percent } from "../../words.js";
+import { SCORES } from "../scores.js";
 import { chartOf, interval, observationsOf, pointsOf, reportedLayers, spanStart } from "./layers.js";
 
 export async function trackRecordTab(series) {
@@ -56,12 +57,7 @@ export async function trackRecordTab(series) {
     ),
     card(
       null,
-      h(
-        "div",
-        { class: "card-head" },
-        h("h2", {}, "What was forecast, and what happened"),
-        field("Made", select("horizon", horizons, 1, draw)),
-      ),
+      cardHead("What was forecast, and what happened", field("Made", select("horizon", horizons, 1, draw))),
       figure,
     ),
     card("By how far ahead", scoresTable(performance.by_horizon, ahead)),
@@ -95,14 +91,14 @@ function pastChart(series, observations, issued, horizon, ahead) {
 function scoresTable(rows, ahead) {
   const columns = [
     { label: "Ahead", cell: (own) => ahead(own.horizon) },
-    numeric("Scored", (own) => number(own.points)),
-    numeric("Average miss", (own) => number(own.mae)),
+    SCORES.points,
+    SCORES.miss,
     numeric("Bias", ({ bias }) =>
       bias ? `${number(Math.abs(bias))} too ${bias > 0 ? "high" : "low"}` : number(bias),
     ),
-    numeric("Inside 50% range", (own) => percent(own.coverage_50)),
-    numeric("Inside 95% range", (own) => percent(own.coverage_95)),
-    numeric("Against the last count", (own) => againstNaive(own.relative_wis)),
+    SCORES.inside50,
+    SCORES.inside95,
+    SCORES.againstNaive,
   ];
   return table("Scores by horizon", columns, rows);
 }

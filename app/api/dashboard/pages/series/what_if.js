@@ -3,7 +3,7 @@
 import { get, path, post } from "../../api.js";
 import { chart } from "../../charts/chart.js";
 import { COLOURS } from "../../charts/marks.js";
-import { periodHeading, periodName, shifted } from "../../dates.js";
+import { periodName, shifted } from "../../dates.js";
 import { fill, h } from "../../ui/dom.js";
 import { field, fields, form, numberInput, select, submit } from "../../ui/forms.js";
 import { card, hint, row } from "../../ui/layout.js";
@@ -16,6 +16,7 @@ import {
   fanLayers,
   forecastDivider,
   observationsOf,
+  periodColumn,
   pointsOf,
   reportedLayers,
   spanStart,
@@ -92,10 +93,7 @@ function comparison(series, observations, usual, forecast, supposed) {
   const before = (point) => usual.points[point.horizon - 1].median;
   const signed = (value) => (value > 0 ? "+" : "") + number(value);
   const columns = [
-    {
-      label: periodHeading(series.frequency),
-      cell: (point) => periodName(point.period_start, series.frequency),
-    },
+    periodColumn(series.frequency),
     numeric("As things stand", (point) => number(before(point))),
     numeric("What if", (point) => number(point.median)),
     numeric("Difference", (point) => signed(point.median - before(point))),
@@ -106,7 +104,7 @@ function comparison(series, observations, usual, forecast, supposed) {
         "warning",
         "These had no effect",
         bullets(reasons),
-        h("p", {}, "Some readings act only after a delay, so try an earlier “From”."),
+        "Some readings act only after a delay, so try an earlier “From”.",
       ),
     forecastWarnings(forecast),
     card(
@@ -117,9 +115,9 @@ function comparison(series, observations, usual, forecast, supposed) {
         divider: forecastDivider(usual),
         notes: forecast.warnings.map((warning) => warning.detail),
         layers: [
-          ...fan.slice(0, -1),
+          ...fan.bands,
           { kind: "line", name: "As things stand", colour: COLOURS.orange, dashed: true, points: medians },
-          { ...fan.at(-1), name: "What if" },
+          { ...fan.median, name: "What if" },
           ...reportedLayers(observations),
         ],
       }),

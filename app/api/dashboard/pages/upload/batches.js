@@ -44,12 +44,7 @@ export function storedOutcome(reply, asked, changed) {
     : link(asked.series ? "See the forecast" : "See the series", destination, { class: "button primary" });
   // A repeat is given the first upload's batch, and undoing it would take that away.
   const undoing = reply.inserted + reply.revised > 0 && undo(reply.batch, "Undo this upload", undone);
-  const box = card(
-    null,
-    banner("good", "Stored", h("p", {}, `${changes(reply)}.`)),
-    row(onward, undoing),
-    progress,
-  );
+  const box = card(null, banner("good", "Stored", `${changes(reply)}.`), row(onward, undoing), progress);
   return box;
 }
 

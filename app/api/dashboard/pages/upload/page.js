@@ -127,12 +127,7 @@ function uploader(kind, query, reference, series, changed) {
 
   function refusal(error) {
     const advice = options.raise(error.message) && hint("The settings that it names are now shown above.");
-    return banner(
-      "danger",
-      "The file was not read, and nothing was stored",
-      h("p", {}, error.message),
-      advice,
-    );
+    return banner("danger", "The file was not read, and nothing was stored", error.message, advice);
   }
 
   return [card(null, dropZone(choose), settings), outcome];
