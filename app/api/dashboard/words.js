@@ -2,14 +2,28 @@
 
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const allDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
 const ordinals = new Intl.PluralRules("en", { type: "ordinal" });
 
 export const NONE = "–";
 
 export const number = (value) =>
   value == null ? NONE : (Math.abs(value) >= 100 ? whole : threeDigits).format(value);
-export const fixed = (value, digits = 2) => (value == null ? NONE : value.toFixed(digits));
-export const percent = (share) => (share == null ? NONE : `${whole.format(share * 100)}%`);
+/** For a number that someone chose, such as a rule's threshold. */
+export const exact = allDigits.format;
+
+export function fixed(value, digits = 2) {
+  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
+  return value?.toLocaleString("en", style) ?? NONE;
+}
+
+/** Only none is 0%, and only all is 100%. */
+export function percent(share) {
+  if (share == null) return NONE;
+  if (share > 0 && share < 0.01) return "<1%";
+  return share > 0.99 && share < 1 ? ">99%" : `${whole.format(share * 100)}%`;
+}
+
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const spaced = (name) => capital(name.replaceAll("_", " "));
@@ -23,12 +37,12 @@ export function chance(probability) {
   return `${Math.min(Math.round(probability * 10), 9)} in 10 chance`;
 }
 
-export function chancePercent(probability) {
-  if (probability < 0.01) return "<1%";
-  return probability > 0.99 ? ">99%" : percent(probability);
-}
+export const chancePercent = (probability) => percent(Math.min(Math.max(probability, 0.001), 0.999));
 
 export const amount = (value, measure) => (measure === "count" ? counted(value, "case") : number(value));
+
+/** Two numbers, in full if rounding would make them look the same. */
+export const toldApart = (one, other) => [one, other].map(number(one) === number(other) ? exact : number);
 
 /** Counts are whole, so above 150.75 is the same as above 150. */
 export const limit = (threshold, measure) => (measure === "count" ? Math.floor(threshold) : threshold);

@@ -63,7 +63,7 @@ const KINDS = {
   /** Each period's level, as a step. One that never changes runs the whole width, to compare the past with. */
   threshold({ points, colour }, { x, y, step, left }) {
     const steps = points.map(([at, value]) => [x(at - step / 2), y(value), x(at + step / 2)]);
-    const level = points.every(([, value]) => value === points[0][1]);
+    const level = points.length > 1 && points.every(([, value]) => value === points[0][1]);
     const d = (level ? [[left, steps[0][1], steps.at(-1)[2]]] : steps).map(
       ([from, at, to]) => `M${from},${at}H${to}`,
     );

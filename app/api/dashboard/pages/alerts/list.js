@@ -8,7 +8,7 @@ import { action } from "../../ui/forms.js";
 import { badge, seriesLink, simulatedBadge, small } from "../../ui/layout.js";
 import { announce } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
-import { amount, capital, chance, limit, moreThan, number, ruleName } from "../../words.js";
+import { amount, capital, chance, limit, moreThan, ruleName, toldApart } from "../../words.js";
 
 const BASES = {
   observed: { text: "Over threshold", tone: "danger", weight: 3 },
@@ -87,19 +87,16 @@ function story(alert, series) {
   if (!series) return alert.summary; // it was created between the two calls
   const { frequency, measure } = series;
   const { point, ...last } = alert.evidence;
-  const reported = `${amount(last.last_cases, measure)} ${inPeriod(last.last_observed, frequency)}`;
+  const when = inPeriod(last.last_observed, frequency);
+  const reported = `${amount(last.last_cases, measure)} ${when}`;
   const ahead =
     point &&
     `${capital(chance(point.probability))} of ${moreThan(point.threshold, measure)} ${inPeriod(point.period_start, frequency)}.`;
-  const lines = {
-    observed: [
-      `${reported}, over the threshold of ${number(limit(last.last_threshold, measure))}.`,
-      ahead && small(ahead),
-    ],
-    forecast: [ahead, small(`Last reported: ${reported}.`)],
-    silence: `Nothing has come since ${reported}.`,
-  };
-  return lines[alert.basis];
+  if (alert.basis === "silence") return `Nothing has come since ${reported}.`;
+  if (alert.basis === "forecast") return [ahead, small(`Last reported: ${reported}.`)];
+  const [cases, threshold] = toldApart(last.last_cases, limit(last.last_threshold, measure));
+  const over = measure === "count" ? amount(last.last_cases, measure) : `A rate of ${cases}`;
+  return [`${over} ${when}, over the threshold of ${threshold}.`, ahead && small(ahead)];
 }
 
 function cautions({ active, basis, evidence }) {

@@ -19,12 +19,12 @@ import {
 import { card, cardHead, row, small } from "../../ui/layout.js";
 import { announce, loaded, warnings } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
-import { number, ordinal, ruleName } from "../../words.js";
+import { exact, ordinal, ruleName } from "../../words.js";
 
 const BUILT_IN = ["p50", "p75", "p90", "seasonal"];
 const KINDS = {
-  count: ["A count", (value) => `More than ${number(value)}`],
-  per_100k: ["A rate per 100,000", (value) => `More than ${number(value)} per 100,000`],
+  count: ["A count", (value) => `More than ${exact(value)}`],
+  per_100k: ["A rate per 100,000", (value) => `More than ${exact(value)} per 100,000`],
   percentile: [
     "A percentile of the last five years",
     (value) => `Above the ${ordinal(value)} percentile of five years`,
@@ -89,7 +89,7 @@ function rulesTable(rules, edit, reload) {
     small(
       [
         horizons && `periods ${horizons.join(", ")} ahead`,
-        least != null && `at least ${number(least)} forecast`,
+        least != null && `at least ${exact(least)} forecast`,
       ]
         .filter(Boolean)
         .join("; "),

@@ -90,7 +90,10 @@ function resultsOf(group, { scores, origins, failures }) {
   const columns = [
     {
       label: "Forecaster",
-      cell: (own) => [`${own.forecaster} `, own === ranked[0] && badge("Best here", "good")],
+      cell: (own) => [
+        `${own.forecaster} `,
+        own === ranked[0] && own.relative_wis != null && badge("Best here", "good"),
+      ],
     },
     SCORES.againstNaive,
     SCORES.wis,

@@ -85,7 +85,7 @@ function withForecast(series, observations, forecast, view) {
   const rules = [...new Set(forecast.points.flatMap((point) => point.alerts.map((alert) => alert.name)))];
   const gravest = gravestAlert(forecast);
   const [figure, numbers] = [h("div", {}), h("div", {})];
-  if (!rules.includes(view.rule)) view.rule = gravest?.name;
+  if (!rules.includes(view.rule)) view.rule = gravest?.name ?? rules[0];
 
   function draw(change) {
     Object.assign(view, change);

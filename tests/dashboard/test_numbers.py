@@ -1,0 +1,52 @@
+"""Rounding must not change what a number says."""
+
+from playwright.sync_api import expect
+
+from tests.service import unique, wait_for
+
+WORDED = [
+    ("percent", 0, "0%"),
+    ("percent", 0.004, "<1%"),
+    ("percent", 0.5, "50%"),
+    ("percent", 0.996, ">99%"),
+    ("percent", 1, "100%"),
+    ("percent", 2.5, "250%"),
+    ("chancePercent", 0, "<1%"),
+    ("chancePercent", 1, ">99%"),
+    ("againstNaive", 0.002, ">99% less error"),
+    ("fixed", -0.001, "0.00"),
+    ("fixed", -0.256, "-0.26"),
+]
+
+
+def test_nearly_all_is_not_all_and_nearly_none_is_not_none(sqlite_api, open_tab):
+    shown = open_tab(sqlite_api).page.evaluate(
+        """async calls => {
+            const words = await import("./dashboard/words.js");
+            return calls.map(([name, value]) => [name, value, words[name](value)]);
+        }""",
+        WORDED,
+    )
+    assert list(map(tuple, shown)) == WORDED
+
+
+def test_a_rate_just_over_its_threshold_is_shown_to_be_over(sqlite_api, open_tab):
+    api, rule, tab = sqlite_api, unique("rule"), open_tab(sqlite_api)
+    series = api.new_series([90] * 20 + [100.4], measure="rate")
+    api.ok("POST", "/alert-rules", {"name": rule, "kind": "count", "value": 100.25, "series": series})
+    wait_for(lambda: api.ok("GET", "/alerts", series=series, rule=rule)["rows"])
+    tab.go(f"series?id={series}")
+    tab.shows("A rate of 100.4 in the week of 24 May 2020, over the threshold of 100.25.")
+    tab.go("alerts?tab=rules")
+    expect(tab.page.get_by_role("row", name=rule)).to_contain_text("More than 100.25")
+    api.ok("DELETE", f"/alert-rules/{rule}")
+
+
+def test_no_forecaster_is_best_where_none_could_be_ranked(sqlite_api, open_tab):
+    api, tab = sqlite_api, open_tab(sqlite_api)
+    series = api.new_series([0] * 130, measure="rate")
+    job = api.finished(api.ok("POST", "/backtests", {"group": series, "forecasters": ["seasonal_naive"]}))
+    assert {own["relative_wis"] for own in api.ok("GET", f"/backtests/{job['id']}")["scores"]} == {None}
+    tab.go(f"models?group={series}&tab=compare")
+    tab.shows("Lower scores are better")
+    expect(tab.main).not_to_contain_text("Best here")
