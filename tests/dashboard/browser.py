@@ -3,6 +3,8 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.service import wait_for
+
 QUIET_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -57,6 +59,20 @@ class Tab:
         with self.page.expect_download() as started:
             self.press(button)
         return started.value.path().read_bytes()
+
+    def hold(self, pattern, cause):
+        """Returns the route of the next such request, which waits until it is released."""
+        held = []
+        self.page.route(pattern, lambda route: held.append(route), times=1)
+        cause()
+        wait_for(lambda: self.page.evaluate("true") and held)  # routes arrive only during a call
+        return held[0]
+
+    def release(self, route, response=None):
+        """Answers a held request, and gives the page time to act on it."""
+        route.fulfill(response=response or route.fetch())
+        route.request.response().finished()
+        self.page.wait_for_timeout(300)
 
     def take_refusal(self, status):
         """The browser itself logs each refused request."""

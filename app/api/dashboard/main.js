@@ -72,6 +72,10 @@ function draw() {
   else signOut();
 }
 
+// Taken from what is shown, since a page that the user has left may still finish loading.
+new MutationObserver(() => {
+  document.title = [main.querySelector("h1")?.textContent, "Casecast"].filter(Boolean).join(" · ");
+}).observe(main, { childList: true, subtree: true });
 addEventListener("key-refused", (event) => signOut(event.detail));
 addEventListener("hashchange", () => {
   draw();

@@ -8,7 +8,8 @@ import { may } from "../session.js";
 import { fill, h } from "../ui/dom.js";
 import { field, input, select } from "../ui/forms.js";
 import { badge, card, heading, hint, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
-import { empty, keptFresh } from "../ui/states.js";
+import { live } from "../ui/live.js";
+import { empty } from "../ui/states.js";
 import { numeric, table } from "../ui/table.js";
 import { NONE, capital, counted, number, percent, ruleName } from "../words.js";
 import { basisBadge, gravity } from "./alerts/list.js";
@@ -41,13 +42,16 @@ function mostUrgentFirst(rows) {
 }
 
 export async function overviewPage(query) {
-  let rows = mostUrgentFirst(await all("overview"));
-  const [summary, list, count] = [h("div", {}), h("div", {}), h("p", { class: "hint", role: "status" })];
+  const [summary, controls, list] = [h("div", {}), h("div", {}), h("div", {})];
+  const count = h("p", { class: "hint", role: "status" });
+  let rows;
   let view = {};
 
   function draw() {
     const matching = rows.filter(matcher(query));
     fill(summary, rows.length > 0 && summaryTiles(rows));
+    // Drawn once, so that a refresh does not interrupt typing.
+    if (rows.length && !controls.hasChildNodes()) fill(controls, filters(rows, query, filter));
     fill(
       count,
       matching.length < rows.length && `${number(matching.length)} of ${number(rows.length)} series match.`,
@@ -61,19 +65,18 @@ export async function overviewPage(query) {
     draw();
   }
 
-  async function refresh() {
-    const newer = mostUrgentFirst(await all("overview"));
-    if (JSON.stringify(newer) === JSON.stringify(rows)) return;
-    rows = newer;
-    draw();
-  }
-
-  draw();
+  const notice = await live(
+    () => all("overview"),
+    (newer) => {
+      rows = mostUrgentFirst(newer);
+      draw();
+    },
+  );
   return [
     heading("Overview", "Most urgent first. This page keeps itself up to date."),
-    keptFresh(refresh),
+    notice,
     summary,
-    card(null, rows.length > 0 && filters(rows, query, filter), count, list),
+    card(null, controls, count, list),
   ];
 }
 

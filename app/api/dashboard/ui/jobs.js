@@ -25,6 +25,7 @@ export function jobProgress(label, job, succeeded) {
       await pause(POLL_MS);
       if (!box.isConnected) return;
       job = await get(path`jobs/${job.id}`);
+      if (!box.isConnected) return;
     }
     if (job.status === "succeeded") await succeeded(job);
     else if (job.status === "cancelled") fill(box, h("p", { role: "status" }, `${label} was cancelled.`));

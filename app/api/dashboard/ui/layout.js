@@ -14,7 +14,6 @@ export const isSimulated = (series) => series?.labels.data === "simulated";
 export const simulatedBadge = (series) => isSimulated(series) && badge("Simulated data", "simulated");
 
 export function heading(title, subtitle, ...beside) {
-  document.title = `${title} · Casecast`;
   return h("div", { class: "heading" }, h("div", {}, h("h1", {}, title), h("p", {}, subtitle)), row(beside));
 }
 

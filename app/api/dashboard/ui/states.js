@@ -1,10 +1,8 @@
 // Loading, empty, warning and error states.
 
-import { momentName } from "../dates.js";
 import { fill, h } from "./dom.js";
 
 const ANNOUNCEMENT_MS = 6000;
-const REFRESH_MS = 30_000;
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -50,21 +48,16 @@ export function loaded(draw) {
   return Object.assign(box, { reload });
 }
 
-/** For a screen that is left on: calls `refresh` regularly, and says so loudly when that fails. */
-export function keptFresh(refresh) {
+/** Like `loaded`, for what a control chooses. The old content goes at once, lest it pass for the new choice's. */
+export function switchable(draw, first) {
   const box = h("div", {});
-  let updated;
-  const succeeded = () => {
-    updated = momentName(new Date().toISOString());
-    fill(box);
-  };
-  const failed = (error) => fill(box, banner("danger", `Not updated since ${updated}`, error.message));
-  const timer = setInterval(
-    () => (box.isConnected ? refresh().then(succeeded, failed) : clearInterval(timer)),
-    REFRESH_MS,
-  );
-  succeeded();
-  return box;
+  const show = (choice) =>
+    fill(
+      box,
+      loaded(() => draw(choice)),
+    );
+  show(first);
+  return [box, show];
 }
 
 /** Says briefly that something was done, to screen readers too. */

@@ -4,7 +4,8 @@ import { all, get } from "../../api.js";
 import { fill, h } from "../../ui/dom.js";
 import { checkbox, field, input } from "../../ui/forms.js";
 import { card, heading, hint, tabs } from "../../ui/layout.js";
-import { empty, keptFresh, loaded } from "../../ui/states.js";
+import { live } from "../../ui/live.js";
+import { empty, loaded } from "../../ui/states.js";
 import { alertsTable, openAlerts } from "./list.js";
 import { rulesTab } from "./rules.js";
 
@@ -29,7 +30,8 @@ export function alertsPage(query) {
 async function openTab() {
   const list = h("div", {});
   const wanted = { search: "", withSilent: false };
-  let [alerts, series, view] = [null, null, {}];
+  let alerts, series, changed;
+  let view = {};
 
   function draw() {
     const shown = alerts.filter(
@@ -40,16 +42,9 @@ async function openTab() {
     fill(
       list,
       shown.length
-        ? alertsTable(shown, series, { changed: refresh, view })
+        ? alertsTable(shown, series, { changed, view })
         : empty(wanted.search ? "No open alert matches." : "No alert is open."),
     );
-  }
-
-  async function refresh() {
-    const [newer, described] = await Promise.all([openAlerts(), all("series")]);
-    if (JSON.stringify(newer) === JSON.stringify(alerts)) return;
-    [alerts, series] = [newer, described];
-    draw();
   }
 
   function filter(change) {
@@ -58,7 +53,14 @@ async function openTab() {
     draw();
   }
 
-  await refresh();
+  const notice = await live(
+    () => Promise.all([openAlerts(), all("series")]),
+    (newer, refresh) => {
+      [alerts, series] = newer;
+      changed = refresh;
+      draw();
+    },
+  );
   const oninput = ({ target }) => filter({ search: target.value.trim().toLowerCase() });
   const onchange = ({ target }) => filter({ withSilent: target.checked });
   const controls = h(
@@ -67,7 +69,7 @@ async function openTab() {
     field("Search", input("search", { type: "search", placeholder: "Series or group", oninput })),
     checkbox("Include rules that notify no one", "silent", { onchange }),
   );
-  return [keptFresh(refresh), card(null, controls, list)];
+  return [notice, card(null, controls, list)];
 }
 
 async function closedTab() {

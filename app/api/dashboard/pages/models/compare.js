@@ -10,7 +10,7 @@ import { fill, h } from "../../ui/dom.js";
 import { checkbox, field, form, select, submit } from "../../ui/forms.js";
 import { jobProgress } from "../../ui/jobs.js";
 import { badge, card, cardHead, hint, isSimulated, row } from "../../ui/layout.js";
-import { banner, bullets, empty, loaded } from "../../ui/states.js";
+import { banner, bullets, empty, switchable } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
 import { capital, counted } from "../../words.js";
 import { SCORES } from "../scores.js";
@@ -67,16 +67,16 @@ function backtestForm(group, forecasters, follow) {
 }
 
 function resultsCard(group, finished) {
-  let id = finished[0].id;
-  const results = loaded(async () => resultsOf(group, await get(path`backtests/${id}`)));
+  const newest = finished[0].id;
+  const [results, show] = switchable(
+    async (id) => resultsOf(group, await get(path`backtests/${id}`)),
+    newest,
+  );
   const picker = select(
     "backtest",
     finished.map((job) => [job.id, momentName(job.finished_at)]),
-    id,
-    (chosen) => {
-      id = chosen;
-      results.reload();
-    },
+    newest,
+    show,
   );
   return card(null, cardHead("How each would have done", field("Backtest", picker)), results);
 }

@@ -8,7 +8,7 @@ import { UNITS } from "../../dates.js";
 import { h } from "../../ui/dom.js";
 import { field, select } from "../../ui/forms.js";
 import { card, hint, row } from "../../ui/layout.js";
-import { empty, loaded } from "../../ui/states.js";
+import { empty, switchable } from "../../ui/states.js";
 import { bar, numeric, table } from "../../ui/table.js";
 import { capital, fixed, number, percent, ruleName } from "../../words.js";
 import { chartOf, pointsOf } from "../series/layers.js";
@@ -17,11 +17,9 @@ export async function diagnosticsTab(group) {
   const models = await all("models", { group: group.id });
   if (!models.length) return card(null, empty("No model has been trained yet."));
   const view = { model: models.find((model) => model.active) ?? models[0], series: group.members[0] };
-  const results = loaded(() => diagnose(view.model, view.series));
-  const pick = (name, among) => (id) => {
-    view[name] = among.find((own) => own.id === id);
-    results.reload();
-  };
+  const [results, show] = switchable(diagnose, view);
+  const pick = (name, among) => (id) =>
+    show(Object.assign(view, { [name]: among.find((own) => own.id === id) }));
   const versions = models.map((model) => [
     model.id,
     `${model.version}: ${model.forecaster}${model.active ? " (active)" : ""}`,
@@ -43,7 +41,7 @@ export async function diagnosticsTab(group) {
   ];
 }
 
-async function diagnose(model, series) {
+async function diagnose({ model, series }) {
   const found = await get(path`models/${model.id}/diagnostics`, { series: series.id });
   const [residuals] = found.series;
   const ofSeries = found.coefficients?.[series.id]; // ARIMA has a set for each series

@@ -5,7 +5,7 @@ import { href } from "../../places.js";
 import { h } from "../../ui/dom.js";
 import { choice } from "../../ui/forms.js";
 import { card, cardHead, hint, link, tiles } from "../../ui/layout.js";
-import { empty, loaded } from "../../ui/states.js";
+import { empty, switchable } from "../../ui/states.js";
 import { bar, numeric, table } from "../../ui/table.js";
 import { capital, fixed, number, percent, spaced } from "../../words.js";
 
@@ -14,11 +14,10 @@ const WAYS = ["age_group", "sex", "occupation", "district"];
 const count = (cases) => (cases == null ? "Hidden" : number(cases));
 
 export async function affectedTab(series) {
-  let by = WAYS[0];
-  const fetchBreakdown = () => get(path`series/${series.id}/breakdown`, { by });
+  const breakdown = (by) => get(path`series/${series.id}/breakdown`, { by });
   let overall;
   try {
-    ({ overall } = await fetchBreakdown());
+    ({ overall } = await breakdown(WAYS[0]));
   } catch (error) {
     if (error.status !== 422) throw error;
     const upload = link("Upload a case list", href("upload", { tab: "cases" }), { class: "button" });
@@ -31,15 +30,12 @@ export async function affectedTab(series) {
       ),
     );
   }
-  const shares = loaded(async () => sharesTable(await fetchBreakdown()));
+  const [shares, show] = switchable(async (by) => sharesTable(await breakdown(by)), WAYS[0]);
   const ways = choice(
     "By",
     WAYS.map((way) => [way, spaced(way)]),
-    by,
-    (way) => {
-      by = way;
-      shares.reload();
-    },
+    WAYS[0],
+    show,
   );
   return [
     tiles(

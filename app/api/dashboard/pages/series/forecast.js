@@ -7,7 +7,8 @@ import { UNITS, inPeriod, periodName } from "../../dates.js";
 import { fill, h } from "../../ui/dom.js";
 import { choice, field, select } from "../../ui/forms.js";
 import { card, cardHead, hint, row, small, tiles } from "../../ui/layout.js";
-import { banner, empty, keptFresh, warnings } from "../../ui/states.js";
+import { live } from "../../ui/live.js";
+import { banner, empty, warnings } from "../../ui/states.js";
 import { numeric, shaded, table } from "../../ui/table.js";
 import {
   NONE,
@@ -39,17 +40,13 @@ export const forecastWarnings = (forecast) => warnings("Read this forecast with 
 export async function forecastTab(series) {
   const box = h("div", { class: "stack" });
   const view = { span: SPANS[series.frequency][0][0], perPeople: false };
-  let drawn;
 
-  async function refresh() {
+  async function load() {
     const observations = await observationsOf(series);
-    const [forecast, alerts] = await Promise.all([
-      forecastOrReason(series, observations),
-      openAlerts(series.id),
-    ]);
-    const state = JSON.stringify([observations, forecast, alerts]);
-    if (state === drawn) return;
-    drawn = state;
+    return Promise.all([observations, forecastOrReason(series, observations), openAlerts(series.id)]);
+  }
+
+  function draw([observations, forecast, alerts], refresh) {
     fill(
       box,
       forecast.points
@@ -60,8 +57,7 @@ export async function forecastTab(series) {
     );
   }
 
-  await refresh();
-  return [keptFresh(refresh), box];
+  return [await live(load, draw), box];
 }
 
 async function forecastOrReason(series, observations) {

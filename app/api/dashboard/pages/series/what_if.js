@@ -25,10 +25,8 @@ import {
 const PAST_PERIODS = 8; // readings act with a delay, so recent ones can be supposed too
 
 export async function whatIfTab(series) {
-  const [usual, observations] = await Promise.all([
-    get("forecast", { series: series.id }),
-    observationsOf(series),
-  ]);
+  const asThingsStand = () => get("forecast", { series: series.id });
+  const usual = await asThingsStand();
   if (!usual.readings_used.length) {
     const reasons = usual.readings_ignored.map(({ name, reason }) => hint(`${name}: ${reason}`));
     return card(
@@ -50,11 +48,14 @@ export async function whatIfTab(series) {
     if (!given.length) throw new Error("Give a value for at least one reading.");
     if (!chosen.length) throw new Error("“From” is after “To”. Swap them.");
     const supposed = Object.fromEntries(given.map(([name, value]) => [name, Number(value)]));
-    const forecast = await post("forecast", {
-      series: series.id,
-      readings: chosen.map((date) => ({ ...supposed, date })),
-    });
-    fill(result, comparison(series, observations, usual, forecast, supposed));
+    const readings = chosen.map((date) => ({ ...supposed, date }));
+    // Asked for again, or the difference would include whatever was reported since the page opened.
+    const [observations, current, forecast] = await Promise.all([
+      observationsOf(series),
+      asThingsStand(),
+      post("forecast", { series: series.id, readings }),
+    ]);
+    fill(result, comparison(series, observations, current, forecast, supposed));
   }
 
   const readingField = (name) => {
