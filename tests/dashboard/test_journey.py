@@ -43,7 +43,7 @@ def test_from_an_empty_service_to_an_acknowledged_alert(empty_service, open_tab)
     forecast = api.forecast("measles")
     tab.shows(f"About {forecast['points'][0]['median']:.0f} cases")
     tab.shows("in the week of 1 May 2022")
-    expect(page.locator(".banner.warning")).to_contain_text(forecast["warnings"][0]["detail"])
+    expect(page.locator(".banner.warning")).to_contain_text("The newest cases are for 2022-04-24")
     expect(page.locator(".canvas svg path").first).to_be_attached()
     tab.check()
 

@@ -163,6 +163,7 @@ def test_a_refused_file_brings_forward_the_setting_that_mends_it(sqlite_api, ope
     tab.go("upload")
     tab.choose_file(f"{series}.csv", "date,north,south\n2024-01-07,5,6\n2024-01-14,7,8\n2024-01-21,9,10\n")
     tab.shows("nothing was stored")
+    tab.shows("Name one with “Cases column”.")
     tab.take_refusal(422)
     tab.page.get_by_label("Cases column").fill("south")
     tab.press("Read the file again")

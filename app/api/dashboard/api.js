@@ -1,5 +1,6 @@
 // Calls to the public API. Paths are relative, so the service may sit under a prefix.
 
+import { plain } from "./messages.js";
 import { session } from "./session.js";
 
 const PAGE_ROWS = 10000;
@@ -24,13 +25,11 @@ export async function call(method, route, { query = {}, json, file, secret = ses
     },
   );
   if (reply.ok) return reply.status === 204 ? null : reply.json();
-  // A proxy's error is not JSON.
-  const problem = await reply
-    .json()
-    .catch(() => ({ detail: `The service answered ${reply.status}. Try again.` }));
-  if (reply.status === 401 && session.key)
-    dispatchEvent(new CustomEvent("key-refused", { detail: problem.detail }));
-  throw Object.assign(new Error(problem.detail), { status: reply.status });
+  // A proxy's error has no detail, and may not be JSON.
+  const problem = await reply.json().catch(() => null);
+  const detail = problem?.detail ?? `The service answered ${reply.status}. Try again.`;
+  if (reply.status === 401 && session.key) dispatchEvent(new CustomEvent("key-refused", { detail }));
+  throw Object.assign(new Error(plain(detail)), { status: reply.status, detail });
 }
 
 export const get = (route, query) => call("GET", route, { query });

@@ -26,9 +26,6 @@ export const bullets = (items) =>
     items.map((item) => h("li", {}, item)),
   );
 
-export const warnings = (title, notices) =>
-  notices.length > 0 && banner("warning", title, bullets(notices.map((notice) => notice.detail)));
-
 /** Shows what `draw` resolves to. `draw` is passed `reload`, which keeps the old content until the new is ready. */
 export function loaded(draw) {
   const box = h("div", { class: "stack" }, h("p", { class: "loading", role: "status" }, "Loading…"));

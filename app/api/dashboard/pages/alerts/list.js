@@ -8,6 +8,7 @@ import { action } from "../../ui/forms.js";
 import { badge, seriesLink, simulatedBadge, small } from "../../ui/layout.js";
 import { announce } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
+import { warningLine } from "../../ui/warnings.js";
 import { amount, capital, chance, limit, moreThan, ruleName, toldApart } from "../../words.js";
 
 const BASES = {
@@ -74,7 +75,7 @@ export function alertsTable(alerts, series, { changed, view, onSeriesPage = fals
           "div",
           { class: "wide prose" },
           story(alert, byId.get(alert.series)),
-          !onSeriesPage && cautions(alert),
+          !onSeriesPage && cautions(alert, byId.get(alert.series)),
         ),
     },
     { label: "Status", cell: status },
@@ -99,10 +100,10 @@ function story(alert, series) {
   return [`${over} ${when}, over the threshold of ${threshold}.`, ahead && small(ahead)];
 }
 
-function cautions({ active, basis, evidence }) {
+function cautions({ active, basis, evidence }, series) {
   return (
     active &&
     basis !== "silence" &&
-    evidence.warnings.map(({ detail }) => h("p", { class: "caution" }, detail))
+    evidence.warnings.map((warning) => h("p", { class: "caution" }, warningLine(warning, series)))
   );
 }

@@ -17,8 +17,9 @@ import {
   submit,
 } from "../../ui/forms.js";
 import { card, cardHead, row, small } from "../../ui/layout.js";
-import { announce, loaded, warnings } from "../../ui/states.js";
+import { announce, loaded } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
+import { warnings } from "../../ui/warnings.js";
 import { exact, ordinal, ruleName } from "../../words.js";
 
 const BUILT_IN = ["p50", "p75", "p90", "seasonal"];
@@ -40,8 +41,11 @@ export function rulesTab() {
   const list = loaded(async (reload) => rulesTable(await all("alert-rules"), edit, reload));
   const add = button("New rule", () => edit(NEW_RULE), { class: "primary" });
 
-  function close(notices = []) {
-    fill(editor, warnings("The rule was saved, but may not fire", notices));
+  function close(saved) {
+    fill(
+      editor,
+      saved && warnings("The rule was saved, but may not fire", saved.warnings, { group: saved.group }),
+    );
     add.focus();
   }
 
@@ -49,7 +53,7 @@ export function rulesTab() {
     const saved = async (reply) => {
       announce(`The rule ${reply.name} was saved.`);
       await list.reload();
-      close(reply.warnings);
+      close(reply);
     };
     fill(
       editor,

@@ -5,6 +5,7 @@ import { countAxis } from "../../charts/axes.js";
 import { chart } from "../../charts/chart.js";
 import { COLOURS } from "../../charts/marks.js";
 import { UNITS, momentName, periodName } from "../../dates.js";
+import { plain } from "../../messages.js";
 import { may } from "../../session.js";
 import { fill, h } from "../../ui/dom.js";
 import { checkbox, field, form, select, submit } from "../../ui/forms.js";
@@ -86,7 +87,7 @@ function resultsOf(group, { scores, origins, failures }) {
     .filter((own) => own.horizon == null)
     .sort((one, other) => (one.relative_wis ?? Infinity) - (other.relative_wis ?? Infinity));
   const dates = origins.flat().map((date) => periodName(date, group.frequency));
-  const failed = Object.entries(failures).map(([name, reasons]) => `${name}: ${reasons[0]}`);
+  const failed = Object.entries(failures).map(([name, reasons]) => `${name}: ${plain(reasons[0])}`);
   const columns = [
     {
       label: "Forecaster",

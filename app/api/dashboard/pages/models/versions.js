@@ -2,6 +2,7 @@
 
 import { all, get, path, post } from "../../api.js";
 import { UNITS, momentName, periodName } from "../../dates.js";
+import { plain } from "../../messages.js";
 import { may } from "../../session.js";
 import { fill, h } from "../../ui/dom.js";
 import { action, field, fields, form, numberInput, numberOrNull, select, submit } from "../../ui/forms.js";
@@ -107,7 +108,7 @@ async function versionsTable(group, reload) {
     SCORES.againstNaive,
     may("write") && numeric("Use", use),
   ];
-  const failures = Object.entries(active?.failures ?? {}).map((failure) => failure.join(": "));
+  const failures = Object.entries(active?.failures ?? {}).map(([id, reason]) => `${id}: ${plain(reason)}`);
   return [
     pinned &&
       banner(

@@ -8,8 +8,9 @@ import { fill, h } from "../../ui/dom.js";
 import { choice, field, select } from "../../ui/forms.js";
 import { card, cardHead, hint, row, small, tiles } from "../../ui/layout.js";
 import { live } from "../../ui/live.js";
-import { banner, empty, warnings } from "../../ui/states.js";
+import { banner, empty } from "../../ui/states.js";
 import { numeric, shaded, table } from "../../ui/table.js";
+import { forecastWarnings, warningText } from "../../ui/warnings.js";
 import {
   NONE,
   amount,
@@ -34,8 +35,6 @@ import {
   reportedLayers,
   spanStart,
 } from "./layers.js";
-
-export const forecastWarnings = (forecast) => warnings("Read this forecast with care", forecast.warnings);
 
 export async function forecastTab(series) {
   const box = h("div", { class: "stack" });
@@ -116,7 +115,7 @@ function withForecast(series, observations, forecast, view) {
     choice("History", SPANS[series.frequency], view.span, (span) => draw({ span })),
   );
   return [
-    forecastWarnings(forecast),
+    forecastWarnings(forecast, series),
     gist(forecast, gravest),
     card(null, cardHead("Reported and forecast", controls), figure),
     card(
@@ -190,7 +189,7 @@ function fanChart(series, observations, forecast, view, scale) {
     from,
     height: 380,
     divider: forecastDivider(forecast),
-    notes: forecast.warnings.map((warning) => warning.detail),
+    notes: forecast.warnings.map(warningText),
     layers: [
       ...fan.bands,
       view.rule && {

@@ -9,8 +9,8 @@ import { field, fields, form, numberInput, select, submit } from "../../ui/forms
 import { card, hint, row } from "../../ui/layout.js";
 import { banner, bullets, empty } from "../../ui/states.js";
 import { numeric, table } from "../../ui/table.js";
+import { forecastWarnings, warningText } from "../../ui/warnings.js";
 import { number } from "../../words.js";
-import { forecastWarnings } from "./forecast.js";
 import {
   chartOf,
   fanLayers,
@@ -38,7 +38,7 @@ export async function whatIfTab(series) {
   const dates = Array.from({ length: PAST_PERIODS + usual.points.length }, (_, at) =>
     shifted(usual.last_observed, at + 1 - PAST_PERIODS, series.frequency),
   );
-  const result = h("div", { class: "stack" }, forecastWarnings(usual));
+  const result = h("div", { class: "stack" }, forecastWarnings(usual, series));
 
   async function suppose(values) {
     const given = usual.readings_used
@@ -107,14 +107,14 @@ function comparison(series, observations, usual, forecast, supposed) {
         bullets(reasons),
         "Some readings act only after a delay, so try an earlier “From”.",
       ),
-    forecastWarnings(forecast),
+    forecastWarnings(forecast, series),
     card(
       `If ${supposition}`,
       chart({
         ...chartOf(series, `what if ${supposition}`),
         from: spanStart(usual.last_observed, series.frequency, 2 * usual.points.length + 4),
         divider: forecastDivider(usual),
-        notes: forecast.warnings.map((warning) => warning.detail),
+        notes: forecast.warnings.map(warningText),
         layers: [
           ...fan.bands,
           { kind: "line", name: "As things stand", colour: COLOURS.orange, dashed: true, points: medians },

@@ -2,8 +2,8 @@
 
 import { h } from "../../ui/dom.js";
 import { facts, hint } from "../../ui/layout.js";
-import { warnings } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
+import { warnings } from "../../ui/warnings.js";
 import { NONE, capital, number, spaced } from "../../words.js";
 
 const PREVIEW_ROWS = 5;

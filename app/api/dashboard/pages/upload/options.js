@@ -26,9 +26,9 @@ export function optionFields(reference, { route, named }) {
         columns,
         names.map((value) => h("option", { value })),
       ),
-    /** Brings forward the options that a refusal names as `name=`. Returns whether there are any. */
+    /** Brings forward the options that a refusal names, as name= or `name`. Returns whether there are any. */
     raise(message) {
-      const mentioned = [...message.matchAll(/(\w+)=/g)].map(([, name]) => byName.get(name)).filter(Boolean);
+      const mentioned = (message.match(/\w+(?=[=`])/g) ?? []).map((name) => byName.get(name)).filter(Boolean);
       raised.append(...mentioned);
       this.suggest([...message.matchAll(/'([^']+)'/g)].map(([, name]) => name));
       return mentioned.length > 0;

@@ -126,7 +126,8 @@ function uploader(kind, query, reference, series, changed) {
   }
 
   function refusal(error) {
-    const advice = options.raise(error.message) && hint("The settings that it names are now shown above.");
+    const advice =
+      error.detail && options.raise(error.detail) && hint("The settings that it names are now shown above.");
     return banner("danger", "The file was not read, and nothing was stored", error.message, advice);
   }
 
