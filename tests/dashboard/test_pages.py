@@ -1,4 +1,5 @@
 import csv
+import os
 from datetime import date, timedelta
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -223,3 +224,45 @@ def test_a_revoked_key_is_signed_out(sqlite_api, open_tab):
     tab.shows("has been revoked")
     tab.take_refusal(401)
     assert tab.page.evaluate("sessionStorage.length + localStorage.length") == 0
+
+
+def test_an_undo_says_when_its_counts_stay(sqlite_api, open_tab):
+    tab, series = open_tab(sqlite_api), sqlite_api.new_series([5, 6, 7])
+    sqlite_api.post_cases(series, dated([5, 6, 7, 8]))
+    tab.go("upload")
+    tab.page.get_by_role("button", name="Undo").nth(1).click()
+    tab.shows("undone, but some of its values stay")
+    assert sqlite_api.cases(series) == [5, 6, 7, 8]
+
+
+def test_a_file_that_was_mended_on_disk_is_asked_for_again(sqlite_api, open_tab, tmp_path):
+    tab, file = open_tab(sqlite_api), tmp_path / f"{unique()}.csv"
+    file.write_text("date,cases\n2024-01-07,5\n2024-01-14,7\n2024-01-21,9\n")
+    os.utime(file, (1e9, 1e9))
+    tab.go("upload")
+    tab.page.locator(".drop input").set_input_files(file)
+    tab.shows("3 new")
+    file.write_text(file.read_text() + "2024-01-28,11\n")
+    tab.press("Read the file again")
+    tab.shows("Choose it again")
+    tab.page.locator(".drop input").set_input_files(file)
+    tab.shows("4 new")
+
+
+def test_an_update_of_many_series_leads_to_them_whatever_the_file_is_called(sqlite_api, open_tab):
+    tab, names = open_tab(sqlite_api), [sqlite_api.new_series([5]) for _ in range(2)]
+    rows = (f"{name},{row['date']},{row['cases']}\n" for name in names for row in dated([5, 6, 7]))
+    tab.go("upload?tab=several")
+    tab.choose_file(f"{unique('export')}.csv", "series,date,cases\n" + "".join(rows))
+    tab.press("Confirm and store")
+    tab.follow("See the series")
+    expect(tab.page.get_by_label("Search")).to_have_value("")
+
+
+def test_a_bookmarked_filter_that_matches_nothing_can_be_cleared(sqlite_api, open_tab):
+    tab, series = open_tab(sqlite_api), sqlite_api.new_series([5])
+    tab.go(f"?group=gone&search={series}")
+    picker = tab.page.get_by_label("Group", exact=True)
+    expect(picker).to_have_value("gone")
+    picker.select_option("")
+    expect(tab.main.locator("tbody a")).to_have_text([series])

@@ -105,7 +105,8 @@ function matcher({ search = "", show, ...query }) {
 
 function filters(rows, query, filter) {
   const among = (name) => {
-    const values = [...new Set(rows.map((series) => series[name]).filter(Boolean))].sort();
+    // A bookmark may name a value that no series has now, and it must be possible to clear it.
+    const values = [...new Set([query[name], ...rows.map((series) => series[name])].filter(Boolean))].sort();
     return field(
       capital(name),
       select(name, [["", "Any"], ...values], query[name], (value) => filter({ [name]: value })),

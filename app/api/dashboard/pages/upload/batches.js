@@ -7,48 +7,65 @@ import { fill, h } from "../../ui/dom.js";
 import { action } from "../../ui/forms.js";
 import { jobProgress } from "../../ui/jobs.js";
 import { badge, card, link, row } from "../../ui/layout.js";
-import { announce, banner, empty } from "../../ui/states.js";
+import { banner, empty, loaded } from "../../ui/states.js";
 import { numeric, table } from "../../ui/table.js";
+import { warnings } from "../../ui/warnings.js";
 import { changes } from "./account.js";
 
 const BATCHES_SHOWN = 10;
 const KINDS = { observations: "Counts", readings: "Readings", cases: "Case list" };
 
+/** Counts that a later upload repeats stay, which must not pass for a clean undo. */
+const undoneBanner = (reply) =>
+  warnings("The upload was undone, but some of its values stay", reply.warnings) ||
+  banner("good", "The upload was undone");
+
 function undo(id, text, undone) {
   return action(text, async () => {
     if (!confirm("Undo this? The data will be as if it had never been posted.")) return;
-    await call("DELETE", path`batches/${id}`);
-    announce("It was undone.");
-    await undone();
+    await undone(await call("DELETE", path`batches/${id}`));
   });
 }
 
 /** `asked` is the upload's query, which names its series, group or location. */
 export function storedOutcome(reply, asked, changed) {
   const progress = h("div", {});
+  // Only new series join the group that was named.
+  const search = reply.created_series ? asked.group : asked.location;
   const destination = asked.series
     ? href("series", { id: reply.created_series?.[0] ?? asked.series })
-    : href("", { search: asked.group ?? asked.location });
+    : href("", { search });
   const newGroup = reply.created_series && (asked.group || (asked.series && reply.created_series[0]));
   const train = async () =>
     fill(
       progress,
       jobProgress("Training", await post("train", { group: newGroup }), () => location.assign(destination)),
     );
-  const undone = () => {
-    fill(box, banner("good", "The upload was undone"));
+  const undone = (undoing) => {
+    fill(box, undoneBanner(undoing));
     return changed();
   };
   const onward = newGroup
     ? action("Train and see the forecast", train, { class: "primary" })
     : link(asked.series ? "See the forecast" : "See the series", destination, { class: "button primary" });
   // A repeat is given the first upload's batch, and undoing it would take that away.
-  const undoing = reply.inserted + reply.revised > 0 && undo(reply.batch, "Undo this upload", undone);
-  const box = card(null, banner("good", "Stored", `${changes(reply)}.`), row(onward, undoing), progress);
+  const undoButton = reply.inserted + reply.revised > 0 && undo(reply.batch, "Undo this upload", undone);
+  const box = card(null, banner("good", "Stored", `${changes(reply)}.`), row(onward, undoButton), progress);
   return box;
 }
 
-export async function batchesTable(reload) {
+export function recentBatches() {
+  const outcome = h("div", { role: "status" });
+  const list = loaded((reload) =>
+    batchesTable(async (reply) => {
+      await reload();
+      fill(outcome, undoneBanner(reply));
+    }),
+  );
+  return { card: card("Recent uploads and posts", outcome, list), reload: list.reload };
+}
+
+async function batchesTable(undone) {
   const { rows } = await get("batches", { limit: BATCHES_SHOWN });
   if (!rows.length) return empty("Nothing has been posted yet.");
   const columns = [
@@ -56,7 +73,7 @@ export async function batchesTable(reload) {
     { label: "What", cell: (batch) => KINDS[batch.kind] },
     { label: "By", cell: (batch) => batch.posted_by },
     { label: "Values", cell: changes },
-    numeric("Undo", (batch) => (batch.undone_at ? badge("Undone") : undo(batch.id, "Undo", reload))),
+    numeric("Undo", (batch) => (batch.undone_at ? badge("Undone") : undo(batch.id, "Undo", undone))),
   ];
   return table("Batches", columns, rows, { stacked: true });
 }

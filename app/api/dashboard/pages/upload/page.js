@@ -7,7 +7,7 @@ import { card, heading, hint, row, small, tabs } from "../../ui/layout.js";
 import { banner, loaded } from "../../ui/states.js";
 import { spaced } from "../../words.js";
 import { accountOf } from "./account.js";
-import { batchesTable, storedOutcome } from "./batches.js";
+import { recentBatches, storedOutcome } from "./batches.js";
 import { optionFields } from "./options.js";
 
 // `named` is the option that says whose data these are, which starts as the file's name where `guessed`.
@@ -45,7 +45,7 @@ const KINDS = {
 
 export async function uploadPage(query) {
   const [reference, series] = await Promise.all([get("openapi.json"), all("series")]);
-  const batches = loaded(batchesTable);
+  const batches = recentBatches();
   const pages = Object.entries(KINDS).map(([tab, kind]) => [
     tab,
     { label: kind.label, draw: () => uploader(kind, query, reference, series, batches.reload) },
@@ -55,7 +55,7 @@ export async function uploadPage(query) {
     heading("Upload", "Nothing is stored until you have seen how the file was read."),
     bar,
     draw(),
-    card("Recent uploads and posts", batches),
+    batches.card,
   ];
 }
 
@@ -93,7 +93,10 @@ function uploader(kind, query, reference, series, changed) {
       file,
       query: { ...kind.query, ...options.values(values), [kind.named]: name.value.trim() },
     };
-    const send = (more) => call("POST", kind.route, { ...sent, query: { ...sent.query, ...more } });
+    const send = async (more) => {
+      await checkUnchanged(sent.file);
+      return call("POST", kind.route, { ...sent, query: { ...sent.query, ...more } });
+    };
     const isNewList =
       kind.route === "cases" && sent.query.series && !series.some((own) => own.id === sent.query.series);
     if (isNewList)
@@ -133,6 +136,15 @@ function uploader(kind, query, reference, series, changed) {
 
   return [card(null, dropZone(choose), settings), outcome];
 }
+
+/** Browsers will not read a file that was saved again after it was chosen, and report that as a network fault. */
+const checkUnchanged = (file) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Error("The file has been changed or moved since you chose it. Choose it again.");
+    });
 
 function dropZone(choose) {
   const chosen = h("span", { class: "lead" }, "Drop a file here, or choose one");
