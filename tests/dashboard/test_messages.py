@@ -8,10 +8,10 @@ from tests.service import unique
 
 REWORDED = {
     "No model is active yet. POST /train for one.": "No model is active yet.",
-    "It scored 20% worse. Take care, and compare others with POST /backtests.": "It scored 20% worse. Take care.",
+    "It is 20% worse. Take care, and compare with POST /backtests.": "It is 20% worse. Take care.",
     "It needs a population: PUT /series/{id} sets one.": "It needs a population.",
     "There is no series 'x'. GET /series lists those that exist.": "There is no series 'x'.",
-    "pm10 stops at 2024-01-07. Post the newer readings.": "pm10 stops at 2024-01-07. Upload the newer readings.",
+    "pm10 stops at 2024-01-07. Post the rest.": "pm10 stops at 2024-01-07. Upload the rest.",
     "'Post the `a` b=c' has 9.5: post the right value or delete its batch.": (
         "'Post the `a` b=c' has 9.5: upload the right value or undo its upload."
     ),
