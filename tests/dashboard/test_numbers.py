@@ -42,11 +42,23 @@ def test_a_rate_just_over_its_threshold_is_shown_to_be_over(sqlite_api, open_tab
     api.ok("DELETE", f"/alert-rules/{rule}")
 
 
-def test_no_forecaster_is_best_where_none_could_be_ranked(sqlite_api, open_tab):
+def test_no_forecaster_is_best_in_a_tie(sqlite_api, open_tab):
     api, tab = sqlite_api, open_tab(sqlite_api)
     series = api.new_series([0] * 130, measure="rate")
     job = api.finished(api.ok("POST", "/backtests", {"group": series, "forecasters": ["seasonal_naive"]}))
-    assert {own["relative_wis"] for own in api.ok("GET", f"/backtests/{job['id']}")["scores"]} == {None}
+    assert {own["relative_wis"] for own in api.ok("GET", f"/backtests/{job['id']}")["scores"]} == {1}
     tab.go(f"models?group={series}&tab=compare")
     tab.shows("Lower scores are better")
     expect(tab.main).not_to_contain_text("Best here")
+
+
+def test_a_threshold_for_one_period_is_not_drawn_over_the_history(sqlite_api, open_tab):
+    api, rule, tab = sqlite_api, unique("rule"), open_tab(sqlite_api)
+    series = api.new_series([40, 60] * 110)
+    api.ok("POST", "/alert-rules", {"name": rule, "kind": "seasonal", "series": series, "horizons": [1]})
+    tab.go(f"series?id={series}")
+    tab.page.get_by_role("combobox", name="Threshold").select_option(rule)
+    chart = tab.page.locator(".canvas")
+    line = chart.locator("path[stroke-dasharray='7 4']")
+    assert line.evaluate("path => path.getTotalLength()") < chart.bounding_box()["width"] / 20
+    api.ok("DELETE", f"/alert-rules/{rule}")

@@ -86,15 +86,13 @@ function resultsOf(group, { scores, origins, failures }) {
   const ranked = scores
     .filter((own) => own.horizon == null)
     .sort((one, other) => (one.relative_wis ?? Infinity) - (other.relative_wis ?? Infinity));
+  const best = ranked[0].relative_wis < ranked[1]?.relative_wis && ranked[0]; // a tie has none
   const dates = origins.flat().map((date) => periodName(date, group.frequency));
   const failed = Object.entries(failures).map(([name, reasons]) => `${name}: ${plain(reasons[0])}`);
   const columns = [
     {
       label: "Forecaster",
-      cell: (own) => [
-        `${own.forecaster} `,
-        own === ranked[0] && own.relative_wis != null && badge("Best here", "good"),
-      ],
+      cell: (own) => [`${own.forecaster} `, own === best && badge("Best here", "good")],
     },
     SCORES.againstNaive,
     SCORES.wis,
