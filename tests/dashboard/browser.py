@@ -63,7 +63,8 @@ class Tab:
     def hold(self, pattern, cause):
         """Returns the route of the next such request, which waits until it is released."""
         held = []
-        self.page.route(pattern, lambda route: held.append(route), times=1)
+        # The handler stays, since Playwright lets held requests go when it has none.
+        self.page.route(pattern, lambda route: route.fallback() if held else held.append(route))
         cause()
         wait_for(lambda: self.page.evaluate("true") and held)  # routes arrive only during a call
         return held[0]
