@@ -247,6 +247,8 @@ def test_a_file_that_was_mended_on_disk_is_asked_for_again(sqlite_api, open_tab,
     tab.shows("Choose it again")
     tab.page.locator(".drop input").set_input_files(file)
     tab.shows("4 new")
+    assert all("ERR_UPLOAD_FILE_CHANGED" in error for error in tab.errors)
+    tab.errors.clear()
 
 
 def test_an_update_of_many_series_leads_to_them_whatever_the_file_is_called(sqlite_api, open_tab):
