@@ -62,3 +62,12 @@ def test_a_threshold_for_one_period_is_not_drawn_over_the_history(sqlite_api, op
     line = chart.locator("path[stroke-dasharray='7 4']")
     assert line.evaluate("path => path.getTotalLength()") < chart.bounding_box()["width"] / 20
     api.ok("DELETE", f"/alert-rules/{rule}")
+
+
+def test_a_time_on_the_minute_is_not_shown_a_minute_early(sqlite_api, open_tab):
+    clocks = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
+    shown = open_tab(sqlite_api, timezone_id="Asia/Kathmandu").page.evaluate(
+        "async times => times.map((await import('./dashboard/dates.js')).momentName)",
+        [f"2027-01-02T{clock}:00Z" for clock in clocks],
+    )
+    assert shown == [f"2 Jan 2027, {clock} UTC" for clock in clocks]

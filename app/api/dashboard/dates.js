@@ -6,7 +6,7 @@ export const UNITS = { daily: "day", weekly: "week", monthly: "month", yearly: "
 export const PERIOD_DAYS = { daily: 1, weekly: 7, monthly: 30.44, yearly: 365.25 };
 
 export const dayOf = (isoDate) => Date.parse(isoDate) / DAY;
-export const dateOf = (day) => new Date(day * DAY);
+export const dateOf = (day) => new Date(Math.round(day * DAY));
 export const isoOf = (day) => dateOf(day).toISOString().slice(0, 10);
 
 export function formatter(parts) {
