@@ -57,13 +57,13 @@ const KINDS = {
     ];
   },
   band(layer, frame) {
-    const outline = (run) => `M${through(run, frame, 2)}L${through([...run].reverse(), frame)}Z`;
+    const outline = (run) => `M${through(run, frame, 2)}L${through(run.toReversed(), frame)}Z`;
     return svg("path", { d: runs(anchored(layer), frame.step).map(outline).join(""), fill: layer.colour });
   },
   /** Each period's level, as a step. One that never changes runs the whole width, to compare the past with. */
   threshold({ points, colour }, { x, y, step, left }) {
     const steps = points.map(([at, value]) => [x(at - step / 2), y(value), x(at + step / 2)]);
-    const level = points.every(([, value]) => value === points[0][1]);
+    const level = points.length > 1 && points.every(([, value]) => value === points[0][1]);
     const d = (level ? [[left, steps[0][1], steps.at(-1)[2]]] : steps).map(
       ([from, at, to]) => `M${from},${at}H${to}`,
     );

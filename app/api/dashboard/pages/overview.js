@@ -7,8 +7,9 @@ import { href, note } from "../places.js";
 import { may } from "../session.js";
 import { fill, h } from "../ui/dom.js";
 import { field, input, select } from "../ui/forms.js";
-import { card, heading, hint, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
-import { empty, keptFresh } from "../ui/states.js";
+import { badge, card, heading, hint, link, seriesLink, simulatedBadge, small, tiles } from "../ui/layout.js";
+import { live } from "../ui/live.js";
+import { empty } from "../ui/states.js";
 import { numeric, table } from "../ui/table.js";
 import { NONE, capital, counted, number, percent, ruleName } from "../words.js";
 import { basisBadge, gravity } from "./alerts/list.js";
@@ -41,13 +42,16 @@ function mostUrgentFirst(rows) {
 }
 
 export async function overviewPage(query) {
-  let rows = mostUrgentFirst(await all("overview"));
-  const [summary, list, count] = [h("div", {}), h("div", {}), h("p", { class: "hint", role: "status" })];
+  const [summary, controls, list] = [h("div", {}), h("div", {}), h("div", {})];
+  const count = h("p", { class: "hint", role: "status" });
+  let rows;
   let view = {};
 
   function draw() {
     const matching = rows.filter(matcher(query));
     fill(summary, rows.length > 0 && summaryTiles(rows));
+    // Drawn once, so that a refresh does not interrupt typing.
+    if (rows.length && !controls.hasChildNodes()) fill(controls, filters(rows, query, filter));
     fill(
       count,
       matching.length < rows.length && `${number(matching.length)} of ${number(rows.length)} series match.`,
@@ -61,19 +65,18 @@ export async function overviewPage(query) {
     draw();
   }
 
-  async function refresh() {
-    const newer = mostUrgentFirst(await all("overview"));
-    if (JSON.stringify(newer) === JSON.stringify(rows)) return;
-    rows = newer;
-    draw();
-  }
-
-  draw();
+  const notice = await live(
+    () => all("overview"),
+    (newer) => {
+      rows = mostUrgentFirst(newer);
+      draw();
+    },
+  );
   return [
     heading("Overview", "Most urgent first. This page keeps itself up to date."),
-    keptFresh(refresh),
+    notice,
     summary,
-    card(null, rows.length > 0 && filters(rows, query, filter), count, list),
+    card(null, controls, count, list),
   ];
 }
 
@@ -102,7 +105,8 @@ function matcher({ search = "", show, ...query }) {
 
 function filters(rows, query, filter) {
   const among = (name) => {
-    const values = [...new Set(rows.map((series) => series[name]).filter(Boolean))].sort();
+    // A bookmark may name a value that no series has now, and it must be possible to clear it.
+    const values = [...new Set([query[name], ...rows.map((series) => series[name])].filter(Boolean))].sort();
     return field(
       capital(name),
       select(name, [["", "Any"], ...values], query[name], (value) => filter({ [name]: value })),
@@ -188,7 +192,7 @@ function freshnessCell({ last_observed: last, periods_behind: behind, stale, fre
   if (!last) return h("span", { class: "muted" }, "No data yet");
   const delay = behind > 0 ? `${counted(behind, UNITS[frequency])} behind` : "Up to date";
   return [
-    stale ? h("span", { class: "badge warning" }, delay) : delay,
+    stale ? badge(delay, "warning") : delay,
     small((frequency === "weekly" ? "week of " : "") + periodName(last, frequency)),
   ];
 }

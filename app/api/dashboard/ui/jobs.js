@@ -1,6 +1,7 @@
 // Follows a job with a progress bar.
 
 import { get, path, post } from "../api.js";
+import { plain } from "../messages.js";
 import { may } from "../session.js";
 import { percent } from "../words.js";
 import { fill, h } from "./dom.js";
@@ -25,14 +26,13 @@ export function jobProgress(label, job, succeeded) {
       await pause(POLL_MS);
       if (!box.isConnected) return;
       job = await get(path`jobs/${job.id}`);
+      if (!box.isConnected) return;
     }
     if (job.status === "succeeded") await succeeded(job);
     else if (job.status === "cancelled") fill(box, h("p", { role: "status" }, `${label} was cancelled.`));
-    else fill(box, banner("danger", `${label} failed`, h("p", {}, job.error)));
+    else fill(box, banner("danger", `${label} failed`, plain(job.error)));
   }
 
-  follow().catch((error) =>
-    fill(box, banner("danger", `${label} could not be followed`, h("p", {}, error.message))),
-  );
+  follow().catch((error) => fill(box, banner("danger", `${label} could not be followed`, error.message)));
   return box;
 }

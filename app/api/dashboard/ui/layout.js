@@ -14,12 +14,14 @@ export const isSimulated = (series) => series?.labels.data === "simulated";
 export const simulatedBadge = (series) => isSimulated(series) && badge("Simulated data", "simulated");
 
 export function heading(title, subtitle, ...beside) {
-  document.title = `${title} · Casecast`;
   return h("div", { class: "heading" }, h("div", {}, h("h1", {}, title), h("p", {}, subtitle)), row(beside));
 }
 
 export const card = (title, ...children) =>
   h("section", { class: "card" }, title && h("h2", {}, title), children);
+
+export const cardHead = (title, ...controls) =>
+  h("div", { class: "card-head" }, h("h2", {}, title), controls);
 
 /** Each tile is { label, value, note, tone }. */
 export function tiles(...own) {

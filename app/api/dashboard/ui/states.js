@@ -1,18 +1,23 @@
 // Loading, empty, warning and error states.
 
-import { momentName } from "../dates.js";
 import { fill, h } from "./dom.js";
 
 const ANNOUNCEMENT_MS = 6000;
-const REFRESH_MS = 30_000;
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export const empty = (title, ...more) => h("div", { class: "empty" }, h("p", { class: "lead" }, title), more);
 
-/** `tone` is warning, danger or good. */
-export const banner = (tone, title, ...more) =>
-  h("div", { class: `banner ${tone}`, role: tone === "danger" && "alert" }, h("strong", {}, title), more);
+/** `tone` is warning, danger or good. Each string in `more` is a paragraph. */
+export function banner(tone, title, ...more) {
+  const parts = more.map((part) => (typeof part === "string" ? h("p", {}, part) : part));
+  return h(
+    "div",
+    { class: `banner ${tone}`, role: tone === "danger" && "alert" },
+    h("strong", {}, title),
+    parts,
+  );
+}
 
 export const bullets = (items) =>
   h(
@@ -20,9 +25,6 @@ export const bullets = (items) =>
     {},
     items.map((item) => h("li", {}, item)),
   );
-
-export const warnings = (title, notices) =>
-  notices.length > 0 && banner("warning", title, bullets(notices.map((notice) => notice.detail)));
 
 /** Shows what `draw` resolves to. `draw` is passed `reload`, which keeps the old content until the new is ready. */
 export function loaded(draw) {
@@ -35,7 +37,7 @@ export function loaded(draw) {
       content = await draw(reload);
     } catch (error) {
       const retry = h("button", { type: "button", onclick: reload }, "Try again");
-      content = banner("danger", "This could not be shown", h("p", {}, error.message), retry);
+      content = banner("danger", "This could not be shown", error.message, retry);
     }
     if (turn === latest) fill(box, content);
   }
@@ -43,22 +45,16 @@ export function loaded(draw) {
   return Object.assign(box, { reload });
 }
 
-/** For a screen that is left on: calls `refresh` regularly, and says so loudly when that fails. */
-export function keptFresh(refresh) {
-  const box = h("div", { class: "freshness" });
-  let updated;
-  const succeeded = () => {
-    updated = momentName(new Date().toISOString());
-    fill(box);
-  };
-  const failed = (error) =>
-    fill(box, banner("danger", `Not updated since ${updated}`, h("p", {}, error.message)));
-  const timer = setInterval(
-    () => (box.isConnected ? refresh().then(succeeded, failed) : clearInterval(timer)),
-    REFRESH_MS,
-  );
-  succeeded();
-  return box;
+/** Like `loaded`, for what a control chooses. The old content goes at once, lest it pass for the new choice's. */
+export function switchable(draw, first) {
+  const box = h("div", {});
+  const show = (choice) =>
+    fill(
+      box,
+      loaded(() => draw(choice)),
+    );
+  show(first);
+  return [box, show];
 }
 
 /** Says briefly that something was done, to screen readers too. */

@@ -16,15 +16,16 @@ import {
   select,
   submit,
 } from "../../ui/forms.js";
-import { card, row, small } from "../../ui/layout.js";
-import { announce, loaded, warnings } from "../../ui/states.js";
+import { card, cardHead, row, small } from "../../ui/layout.js";
+import { announce, loaded } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
-import { number, ordinal, ruleName } from "../../words.js";
+import { warnings } from "../../ui/warnings.js";
+import { exact, ordinal, ruleName } from "../../words.js";
 
 const BUILT_IN = ["p50", "p75", "p90", "seasonal"];
 const KINDS = {
-  count: ["A count", (value) => `More than ${number(value)}`],
-  per_100k: ["A rate per 100,000", (value) => `More than ${number(value)} per 100,000`],
+  count: ["A count", (value) => `More than ${exact(value)}`],
+  per_100k: ["A rate per 100,000", (value) => `More than ${exact(value)} per 100,000`],
   percentile: [
     "A percentile of the last five years",
     (value) => `Above the ${ordinal(value)} percentile of five years`,
@@ -40,8 +41,11 @@ export function rulesTab() {
   const list = loaded(async (reload) => rulesTable(await all("alert-rules"), edit, reload));
   const add = button("New rule", () => edit(NEW_RULE), { class: "primary" });
 
-  function close(notices = []) {
-    fill(editor, warnings("The rule was saved, but may not fire", notices));
+  function close(saved) {
+    fill(
+      editor,
+      saved && warnings("The rule was saved, but may not fire", saved.warnings, { group: saved.group }),
+    );
     add.focus();
   }
 
@@ -49,7 +53,7 @@ export function rulesTab() {
     const saved = async (reply) => {
       announce(`The rule ${reply.name} was saved.`);
       await list.reload();
-      close(reply.warnings);
+      close(reply);
     };
     fill(
       editor,
@@ -61,10 +65,7 @@ export function rulesTab() {
     editor.querySelector("input").focus();
   }
 
-  return [
-    card(null, h("div", { class: "card-head" }, h("h2", {}, "Rules"), may("write") && add), list),
-    editor,
-  ];
+  return [card(null, cardHead("Rules", may("write") && add), list), editor];
 }
 
 function rulesTable(rules, edit, reload) {
@@ -92,7 +93,7 @@ function rulesTable(rules, edit, reload) {
     small(
       [
         horizons && `periods ${horizons.join(", ")} ahead`,
-        least != null && `at least ${number(least)} forecast`,
+        least != null && `at least ${exact(least)} forecast`,
       ]
         .filter(Boolean)
         .join("; "),

@@ -5,14 +5,16 @@ import { countAxis } from "../../charts/axes.js";
 import { chart } from "../../charts/chart.js";
 import { COLOURS } from "../../charts/marks.js";
 import { UNITS, momentName, periodName } from "../../dates.js";
+import { plain } from "../../messages.js";
 import { may } from "../../session.js";
 import { fill, h } from "../../ui/dom.js";
 import { checkbox, field, form, select, submit } from "../../ui/forms.js";
 import { jobProgress } from "../../ui/jobs.js";
-import { badge, card, hint, isSimulated, row } from "../../ui/layout.js";
-import { banner, bullets, empty, loaded } from "../../ui/states.js";
-import { numeric, table } from "../../ui/table.js";
-import { againstNaive, capital, counted, number, percent } from "../../words.js";
+import { badge, card, cardHead, hint, isSimulated, row } from "../../ui/layout.js";
+import { banner, bullets, empty, switchable } from "../../ui/states.js";
+import { table } from "../../ui/table.js";
+import { capital, counted } from "../../words.js";
+import { SCORES } from "../scores.js";
 
 const BASELINE = "naive";
 const WORST_DRAWN = 3; // times the baseline's error: a line far above it would flatten the rest
@@ -66,41 +68,38 @@ function backtestForm(group, forecasters, follow) {
 }
 
 function resultsCard(group, finished) {
-  let id = finished[0].id;
-  const results = loaded(async () => resultsOf(group, await get(path`backtests/${id}`)));
+  const newest = finished[0].id;
+  const [results, show] = switchable(
+    async (id) => resultsOf(group, await get(path`backtests/${id}`)),
+    newest,
+  );
   const picker = select(
     "backtest",
     finished.map((job) => [job.id, momentName(job.finished_at)]),
-    id,
-    (chosen) => {
-      id = chosen;
-      results.reload();
-    },
+    newest,
+    show,
   );
-  return card(
-    null,
-    h("div", { class: "card-head" }, h("h2", {}, "How each would have done"), field("Backtest", picker)),
-    results,
-  );
+  return card(null, cardHead("How each would have done", field("Backtest", picker)), results);
 }
 
 function resultsOf(group, { scores, origins, failures }) {
   const ranked = scores
     .filter((own) => own.horizon == null)
     .sort((one, other) => (one.relative_wis ?? Infinity) - (other.relative_wis ?? Infinity));
+  const best = ranked[0].relative_wis < ranked[1]?.relative_wis && ranked[0]; // a tie has none
   const dates = origins.flat().map((date) => periodName(date, group.frequency));
-  const failed = Object.entries(failures).map(([name, reasons]) => `${name}: ${reasons[0]}`);
+  const failed = Object.entries(failures).map(([name, reasons]) => `${name}: ${plain(reasons[0])}`);
   const columns = [
     {
       label: "Forecaster",
-      cell: (own) => [`${own.forecaster} `, own === ranked[0] && badge("Best here", "good")],
+      cell: (own) => [`${own.forecaster} `, own === best && badge("Best here", "good")],
     },
-    numeric("Against the last count", (own) => againstNaive(own.relative_wis)),
-    numeric("Interval score", (own) => number(own.wis)),
-    numeric("Average miss", (own) => number(own.mae)),
-    numeric("Inside 50% range", (own) => percent(own.coverage_50)),
-    numeric("Inside 95% range", (own) => percent(own.coverage_95)),
-    numeric("Scored", (own) => number(own.points)),
+    SCORES.againstNaive,
+    SCORES.wis,
+    SCORES.miss,
+    SCORES.inside50,
+    SCORES.inside95,
+    SCORES.points,
   ];
   return [
     failed.length > 0 && banner("warning", "Some forecasts could not be made", bullets(failed)),

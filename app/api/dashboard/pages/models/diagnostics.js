@@ -8,7 +8,7 @@ import { UNITS } from "../../dates.js";
 import { h } from "../../ui/dom.js";
 import { field, select } from "../../ui/forms.js";
 import { card, hint, row } from "../../ui/layout.js";
-import { empty, loaded } from "../../ui/states.js";
+import { empty, switchable } from "../../ui/states.js";
 import { bar, numeric, table } from "../../ui/table.js";
 import { capital, fixed, number, percent, ruleName } from "../../words.js";
 import { chartOf, pointsOf } from "../series/layers.js";
@@ -17,11 +17,9 @@ export async function diagnosticsTab(group) {
   const models = await all("models", { group: group.id });
   if (!models.length) return card(null, empty("No model has been trained yet."));
   const view = { model: models.find((model) => model.active) ?? models[0], series: group.members[0] };
-  const results = loaded(() => diagnose(view.model, view.series));
-  const pick = (name, among) => (id) => {
-    view[name] = among.find((own) => own.id === id);
-    results.reload();
-  };
+  const [results, show] = switchable(diagnose, view);
+  const pick = (name, among) => (id) =>
+    show(Object.assign(view, { [name]: among.find((own) => own.id === id) }));
   const versions = models.map((model) => [
     model.id,
     `${model.version}: ${model.forecaster}${model.active ? " (active)" : ""}`,
@@ -43,7 +41,7 @@ export async function diagnosticsTab(group) {
   ];
 }
 
-async function diagnose(model, series) {
+async function diagnose({ model, series }) {
   const found = await get(path`models/${model.id}/diagnostics`, { series: series.id });
   const [residuals] = found.series;
   const ofSeries = found.coefficients?.[series.id]; // ARIMA has a set for each series
@@ -106,8 +104,7 @@ function residualsCard(series, { autocorrelation: { acf, bound }, ljung_box: tes
 }
 
 function inputsCard(importances, coefficients) {
-  const coefficient = (name) => coefficients[name];
-  const weight = (name) => importances?.[name] ?? Math.abs(coefficient(name));
+  const weight = (name) => importances?.[name] ?? Math.abs(coefficients[name]);
   const names = Object.keys(importances ?? coefficients ?? {}).sort(
     (one, other) => weight(other) - weight(one),
   );
@@ -117,7 +114,7 @@ function inputsCard(importances, coefficients) {
       label: "Importance",
       cell: (name) => [bar(importances[name]), percent(importances[name])],
     },
-    coefficients && numeric("Coefficient", (name) => number(coefficient(name))),
+    coefficients && numeric("Coefficient", (name) => number(coefficients[name])),
   ];
   return names.length > 0 && card("Its inputs", table("Inputs", columns, names, { view: { shown: 8 } }));
 }
@@ -128,12 +125,7 @@ function skillCard({ rules = {} }) {
     { label: "Threshold", cell: ([name]) => ruleName(name) },
     numeric(
       "Times passed",
-      ([
-        ,
-        {
-          all: { served },
-        },
-      ]) => `${number(served.exceedances)} of ${number(served.points)}`,
+      ([, skill]) => `${number(skill.all.served.exceedances)} of ${number(skill.all.served.points)}`,
     ),
     numeric("Caught", ([, skill]) => percent(skill.all.served.sensitivity)),
     numeric("Caught while still below", ([, skill]) => percent(skill.from_below.served.sensitivity)),

@@ -3,12 +3,14 @@
 import { get } from "../../api.js";
 import { chart } from "../../charts/chart.js";
 import { COLOURS } from "../../charts/marks.js";
-import { UNITS, inPeriod, periodHeading, periodName } from "../../dates.js";
+import { UNITS, inPeriod, periodName } from "../../dates.js";
 import { fill, h } from "../../ui/dom.js";
 import { choice, field, select } from "../../ui/forms.js";
-import { card, hint, row, small, tiles } from "../../ui/layout.js";
-import { banner, empty, keptFresh, warnings } from "../../ui/states.js";
+import { card, cardHead, hint, row, small, tiles } from "../../ui/layout.js";
+import { live } from "../../ui/live.js";
+import { banner, empty } from "../../ui/states.js";
 import { numeric, shaded, table } from "../../ui/table.js";
+import { forecastWarnings, warningText } from "../../ui/warnings.js";
 import {
   NONE,
   amount,
@@ -28,27 +30,22 @@ import {
   forecastDivider,
   interval,
   observationsOf,
+  periodColumn,
   pointsOf,
   reportedLayers,
   spanStart,
 } from "./layers.js";
 
-export const forecastWarnings = (forecast) => warnings("Read this forecast with care", forecast.warnings);
-
 export async function forecastTab(series) {
   const box = h("div", { class: "stack" });
   const view = { span: SPANS[series.frequency][0][0], perPeople: false };
-  let drawn;
 
-  async function refresh() {
+  async function load() {
     const observations = await observationsOf(series);
-    const [forecast, alerts] = await Promise.all([
-      forecastOrReason(series, observations),
-      openAlerts(series.id),
-    ]);
-    const state = JSON.stringify([observations, forecast, alerts]);
-    if (state === drawn) return;
-    drawn = state;
+    return Promise.all([observations, forecastOrReason(series, observations), openAlerts(series.id)]);
+  }
+
+  function draw([observations, forecast, alerts], refresh) {
     fill(
       box,
       forecast.points
@@ -59,8 +56,7 @@ export async function forecastTab(series) {
     );
   }
 
-  await refresh();
-  return [keptFresh(refresh), box];
+  return [await live(load, draw), box];
 }
 
 async function forecastOrReason(series, observations) {
@@ -75,7 +71,7 @@ async function forecastOrReason(series, observations) {
 function withoutForecast(series, observations, { reason }) {
   if (!observations.length) return card(null, empty("No cases have been reported for this series yet."));
   return [
-    banner("warning", "There is no forecast", h("p", {}, reason)),
+    banner("warning", "There is no forecast", reason),
     card("Reported cases", chart({ ...chartOf(series, "reported"), layers: reportedLayers(observations) })),
   ];
 }
@@ -84,7 +80,7 @@ function withForecast(series, observations, forecast, view) {
   const rules = [...new Set(forecast.points.flatMap((point) => point.alerts.map((alert) => alert.name)))];
   const gravest = gravestAlert(forecast);
   const [figure, numbers] = [h("div", {}), h("div", {})];
-  if (!rules.includes(view.rule)) view.rule = gravest?.name;
+  if (!rules.includes(view.rule)) view.rule = gravest?.name ?? rules[0];
 
   function draw(change) {
     Object.assign(view, change);
@@ -119,9 +115,9 @@ function withForecast(series, observations, forecast, view) {
     choice("History", SPANS[series.frequency], view.span, (span) => draw({ span })),
   );
   return [
-    forecastWarnings(forecast),
+    forecastWarnings(forecast, series),
     gist(forecast, gravest),
-    card(null, h("div", { class: "card-head" }, h("h2", {}, "Reported and forecast"), controls), figure),
+    card(null, cardHead("Reported and forecast", controls), figure),
     card(
       `${capital(UNITS[series.frequency])} by ${UNITS[series.frequency]}, with the chance of passing each threshold`,
       numbers,
@@ -138,7 +134,7 @@ function gravestAlert(forecast) {
   const alerts = forecast.points.flatMap((point) =>
     point.alerts.map((alert) => ({ ...alert, start: point.period_start })),
   );
-  const likeliest = (some) => [...some].sort((one, other) => other.probability - one.probability)[0];
+  const likeliest = (some) => some.toSorted((one, other) => other.probability - one.probability)[0];
   const notable = alerts.filter((alert) => alert.name !== "p50");
   const [highest] = notable
     .filter((alert) => alert.triggered)
@@ -193,9 +189,9 @@ function fanChart(series, observations, forecast, view, scale) {
     from,
     height: 380,
     divider: forecastDivider(forecast),
-    notes: forecast.warnings.map((warning) => warning.detail),
+    notes: forecast.warnings.map(warningText),
     layers: [
-      ...fan.slice(0, -1),
+      ...fan.bands,
       view.rule && {
         kind: "threshold",
         name: `Threshold: ${ruleName(view.rule)}`,
@@ -203,7 +199,7 @@ function fanChart(series, observations, forecast, view, scale) {
         points: thresholds,
       },
       { kind: "crosses", name: "Expected after late reports", colour: COLOURS.blue, points: expected },
-      fan.at(-1),
+      fan.median,
       ...reportedLayers(observations, scale),
     ],
   });
@@ -222,7 +218,7 @@ function chancesTable({ points, frequency, measure }, rules, scale) {
     ];
   };
   const columns = [
-    { label: periodHeading(frequency), cell: (point) => periodName(point.period_start, frequency) },
+    periodColumn(frequency),
     numeric(scale === 1 ? "Forecast" : "Forecast per 100,000", (point) =>
       h("b", {}, number(point.median * scale)),
     ),

@@ -3,19 +3,20 @@
 import { get, path, post } from "../../api.js";
 import { chart } from "../../charts/chart.js";
 import { COLOURS } from "../../charts/marks.js";
-import { periodHeading, periodName, shifted } from "../../dates.js";
+import { periodName, shifted } from "../../dates.js";
 import { fill, h } from "../../ui/dom.js";
 import { field, fields, form, numberInput, select, submit } from "../../ui/forms.js";
 import { card, hint, row } from "../../ui/layout.js";
 import { banner, bullets, empty } from "../../ui/states.js";
 import { numeric, table } from "../../ui/table.js";
+import { forecastWarnings, warningText } from "../../ui/warnings.js";
 import { number } from "../../words.js";
-import { forecastWarnings } from "./forecast.js";
 import {
   chartOf,
   fanLayers,
   forecastDivider,
   observationsOf,
+  periodColumn,
   pointsOf,
   reportedLayers,
   spanStart,
@@ -24,10 +25,8 @@ import {
 const PAST_PERIODS = 8; // readings act with a delay, so recent ones can be supposed too
 
 export async function whatIfTab(series) {
-  const [usual, observations] = await Promise.all([
-    get("forecast", { series: series.id }),
-    observationsOf(series),
-  ]);
+  const asThingsStand = () => get("forecast", { series: series.id });
+  const usual = await asThingsStand();
   if (!usual.readings_used.length) {
     const reasons = usual.readings_ignored.map(({ name, reason }) => hint(`${name}: ${reason}`));
     return card(
@@ -39,7 +38,7 @@ export async function whatIfTab(series) {
   const dates = Array.from({ length: PAST_PERIODS + usual.points.length }, (_, at) =>
     shifted(usual.last_observed, at + 1 - PAST_PERIODS, series.frequency),
   );
-  const result = h("div", { class: "stack" }, forecastWarnings(usual));
+  const result = h("div", { class: "stack" }, forecastWarnings(usual, series));
 
   async function suppose(values) {
     const given = usual.readings_used
@@ -49,11 +48,14 @@ export async function whatIfTab(series) {
     if (!given.length) throw new Error("Give a value for at least one reading.");
     if (!chosen.length) throw new Error("“From” is after “To”. Swap them.");
     const supposed = Object.fromEntries(given.map(([name, value]) => [name, Number(value)]));
-    const forecast = await post("forecast", {
-      series: series.id,
-      readings: chosen.map((date) => ({ ...supposed, date })),
-    });
-    fill(result, comparison(series, observations, usual, forecast, supposed));
+    const readings = chosen.map((date) => ({ ...supposed, date }));
+    // Asked for again, or the difference would include whatever was reported since the page opened.
+    const [observations, current, forecast] = await Promise.all([
+      observationsOf(series),
+      asThingsStand(),
+      post("forecast", { series: series.id, readings }),
+    ]);
+    fill(result, comparison(series, observations, current, forecast, supposed));
   }
 
   const readingField = (name) => {
@@ -92,10 +94,7 @@ function comparison(series, observations, usual, forecast, supposed) {
   const before = (point) => usual.points[point.horizon - 1].median;
   const signed = (value) => (value > 0 ? "+" : "") + number(value);
   const columns = [
-    {
-      label: periodHeading(series.frequency),
-      cell: (point) => periodName(point.period_start, series.frequency),
-    },
+    periodColumn(series.frequency),
     numeric("As things stand", (point) => number(before(point))),
     numeric("What if", (point) => number(point.median)),
     numeric("Difference", (point) => signed(point.median - before(point))),
@@ -106,20 +105,20 @@ function comparison(series, observations, usual, forecast, supposed) {
         "warning",
         "These had no effect",
         bullets(reasons),
-        h("p", {}, "Some readings act only after a delay, so try an earlier “From”."),
+        "Some readings act only after a delay, so try an earlier “From”.",
       ),
-    forecastWarnings(forecast),
+    forecastWarnings(forecast, series),
     card(
       `If ${supposition}`,
       chart({
         ...chartOf(series, `what if ${supposition}`),
         from: spanStart(usual.last_observed, series.frequency, 2 * usual.points.length + 4),
         divider: forecastDivider(usual),
-        notes: forecast.warnings.map((warning) => warning.detail),
+        notes: forecast.warnings.map(warningText),
         layers: [
-          ...fan.slice(0, -1),
+          ...fan.bands,
           { kind: "line", name: "As things stand", colour: COLOURS.orange, dashed: true, points: medians },
-          { ...fan.at(-1), name: "What if" },
+          { ...fan.median, name: "What if" },
           ...reportedLayers(observations),
         ],
       }),
