@@ -38,7 +38,12 @@ def ends_run(table: pd.DataFrame, columns: list[str]) -> Flags:
 
 
 def in_order(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    return table.take(np.lexsort([table[name].to_numpy() for name in reversed(columns)]))
+    """Most tables come in order already, and looking is far quicker than sorting."""
+    keys = [table[name].to_numpy() for name in reversed(columns)]
+    falls = np.zeros(max(len(table) - 1, 0), bool)
+    for key in keys:
+        falls = (key[1:] < key[:-1]) | (falls & (key[1:] == key[:-1]))
+    return table.take(np.lexsort(keys)) if falls.any() else table
 
 
 def versions(posted: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:

@@ -40,7 +40,7 @@ def post(
     """`table` is as `check_observations` takes it. The series in `create` are stored with the batch."""
     with context.db.reading() as connection:
         checked_for = series_store.find_any(connection, "id", table["series"].dropna().unique())
-    new = {-number: own for number, own in enumerate(create, 1)}  # under keys that no stored series has
+    new = dict(enumerate(create, -len(create)))  # under keys that no stored series has
     posted = check_observations(table, checked_for | new, frequency, context.now())
 
     def plan(connection: Connection) -> batches.Plan:
@@ -86,11 +86,13 @@ def _plan(
         observations.add(connection, again.assign(batch=batch.key))
 
     # Each calendar numbers its periods differently, so each is looked up on its own.
-    calendars = posted["series"].map({key: own.calendar for key, own in series.items()})
     inserted = revised = 0
     first_days = []
     warnings: list[Notice] = []
-    for calendar, new in posted.groupby(calendars, sort=False):
+    for calendar in dict.fromkeys(own.calendar for own in series.values()):
+        new = posted[posted["series"].isin([key for key, own in series.items() if own.calendar == calendar])]
+        if new.empty:
+            continue
         first, last = int(new["period"].min()), int(new["period"].max())
         first_days.append(int(calendar.first_days(first)))
         stored = observations.load(connection, new["series"].unique().tolist(), first - 4 * NEIGHBOURS, last)

@@ -66,6 +66,16 @@ def test_any_run_of_posts_and_undos_gives_what_a_fresh_read_does(context, freque
             np.testing.assert_equal(contents(loaded(context, memo)), contents(loaded(context, Memo(10**8))))
 
 
+def test_a_day_after_a_gap_shows_that_the_week_before_it_is_over(context):
+    memo, last_week = Memo(10**8), periods(start(context, "weekly"), 0, 57)[-1]
+    assert last_week == "2022-W04"
+    for day, lead in (("2021-06-01", -35), ("2022-02-08", 1)):
+        reading_feed.post(
+            context, pd.DataFrame({"location": PLACES, "date": day, "o3": 30.0}), Calendar("daily")
+        )
+        assert loaded(context, memo).panel.readings["o3"].lead == lead
+
+
 def test_only_what_a_post_reaches_is_read_again_unless_the_log_has_lost_it(context, monkeypatch):
     calendar, memo, rows_read = start(context, "weekly"), Memo(10**8), []
     table = pd.DataFrame({"location": "north", "date": periods(calendar, 0, 57), "o3": 30.0})

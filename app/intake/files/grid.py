@@ -8,7 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import chardet
 import numpy as np
@@ -25,6 +25,7 @@ from app.intake.files.workbook import is_workbook, sheet_as_csv
 _SEPARATORS: dict[Separator, str] = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\u200b\ufeff]")
 _SAMPLE_CHARACTERS = 100_000
+_BLOCK_ROWS = 256  # taken at once, so that no Python runs for each row
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,12 @@ def _separator(sample: str) -> Separator:
 def _grid(records: Iterator[list[str]], last_row: int | None, separator: str | None) -> Grid:
     code_of: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
     cells, lengths, widest = array("i"), array("i"), 1
-    try:
-        for record in islice(records, min(last_row or limits.MAX_FILE_ROWS + 1, limits.MAX_FILE_ROWS + 1)):
-            lengths.append(len(record))
-            widest = max(widest, len(record))
-            if widest > limits.MAX_FILE_COLUMNS or widest * len(lengths) > limits.MAX_FILE_CELLS:
-                break
-            cells.extend(map(code_of.__getitem__, record))
-    except csv.Error:
-        raise InvalidInput("a cell is too long. Look for an unclosed quote.", len(lengths) + 1) from None
-    check_size(len(lengths), widest)
+    records = islice(records, last_row and min(last_row, limits.MAX_FILE_ROWS + 1))
+    while block := _next_block(records, len(lengths)):
+        lengths.extend(map(len, block))
+        widest = max(widest, *lengths[-len(block) :])
+        check_size(len(lengths), widest)
+        cells.extend(map(code_of.__getitem__, chain.from_iterable(block)))
     widths = np.asarray(lengths, np.int32)
     codes = np.zeros((len(widths), widest), np.int32)
     codes[np.arange(widest) < widths[:, None]] = cells
@@ -105,6 +102,16 @@ def _grid(records: Iterator[list[str]], last_row: int | None, separator: str | N
         _refuse_swallowed_rows(code_of, codes, separator, int(np.median(widths)))
     merged, texts = pd.factorize(np.array([_tidy(text) for text in code_of], object))
     return Grid(merged.astype(np.int32)[codes], texts, widths)
+
+
+def _next_block(records: Iterator[list[str]], rows_before: int) -> list[list[str]]:
+    block: list[list[str]] = []
+    try:
+        block.extend(islice(records, _BLOCK_ROWS))
+    except csv.Error:
+        row = rows_before + len(block) + 1
+        raise InvalidInput("a cell is too long. Look for an unclosed quote.", row) from None
+    return block
 
 
 def check_size(rows: int, columns: int) -> None:
