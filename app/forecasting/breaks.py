@@ -1,10 +1,10 @@
 """Moves that a series has never made before: the start of an outbreak, a change in reporting, or a mistake.
 
 No model has learned what follows one, so its interval cannot be trusted. The forecast then has to allow
-both that the new level lasts and that the old one returns.
+both that the new level lasts and that the series carries on as though the move had not happened.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from app.domain.arrays import Floats
 from app.domain.quantiles import LEVELS, NORMAL_SCORES, widened
+from app.forecasting.late_reports import late_reports
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.windows import carried_forward, lagged
@@ -20,8 +21,10 @@ _SPANS = {"daily": (1, 2, 4, 7, 14), "weekly": (1, 2, 4, 8), "monthly": (1, 2, 4
 _FEWEST_PERIODS = 12  # before the move, to know what is usual
 _NOVELTY = 2  # times the largest earlier move
 _BY_CHANCE = 2.2  # Poisson deviations, which a move must pass however steady the past
-# The weights of the model, the new level and the old: after one such count, and once a second agrees.
-_UNCONFIRMED, _CONFIRMED = (0.2, 0.4, 0.4), (0.2, 0.7, 0.1)
+# The weights of the model, the new level, and the forecast without the move.
+_CONFIRMED = (0.2, 0.7, 0.1)  # a second count agrees
+_LONE_RISE = (0.2, 0.4, 0.4)
+_LONE_FALL = (0.1, 0.2, 0.7)  # outbreaks start overnight, but a count that collapses is usually not all in
 _DRIFT = 0.25  # of the move, is how far the new level may go in a period
 _FINE_SCORES = ndtri((np.arange(200) + 0.5) / 200)
 
@@ -30,16 +33,18 @@ _FINE_SCORES = ndtri((np.arange(200) + 0.5) / 200)
 class Break:
     old: float  # on logs
     new: float
-    confirmed: bool
+    span: int  # periods
+    weights: tuple[float, float, float]
 
 
 def find_breaks(panel: Panel) -> dict[int, Break]:
-    """By row, where the newest count lies over twice as far from an earlier level as any count before."""
+    """By row, where the newest count lies far further from an earlier level than any count before."""
     return panel.from_cases("breaks", lambda: _breaks(panel, LogScale.of(panel)))
 
 
 def _breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
-    logs = carried_forward(scale.to_logs(panel.cases))
+    late = late_reports(panel)  # a count that is as far from complete as usual has not moved
+    logs = carried_forward(scale.to_logs(panel.cases) + (late.growth if late else 0))
     # The median of three, so that a blip which has passed is not taken for the old level.
     levels = median_filter(np.nan_to_num(logs), size=(1, 3), origin=(0, 1), mode="nearest")
     levels[np.isnan(lagged(logs, 2))] = np.nan
@@ -48,24 +53,46 @@ def _breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
     for span in _SPANS[panel.calendar.frequency]:
         if panel.length < 2 * span + _FEWEST_PERIODS:
             break
-        old, moves = levels[:, -span - 1], np.abs(logs - lagged(levels, span))
-        largest = np.fmax(np.fmax.reduce(moves[:, :-span], axis=1), _chance_move(old))
-        novel = (moves[:, -1] > _NOVELTY * largest) & (points >= 2 * span + _FEWEST_PERIODS)
-        for row in np.flatnonzero(novel).tolist():
-            share_before = (logs[row, -2] - old[row]) / (logs[row, -1] - old[row])
-            breaks.setdefault(row, Break(old[row], logs[row, -1], bool(share_before > 0.5)))
+        old, moves = levels[:, -span - 1], logs - lagged(levels, span)
+        move, earlier = moves[:, -1], moves[:, :-span]
+        rise, fall = (np.fmax(np.fmax.reduce(own, axis=1), _chance_move(old)) for own in (earlier, -earlier))
+        novel = np.abs(move) > _NOVELTY * np.fmax(rise, fall)
+        if span == 1:  # epidemics fall more slowly than they rise, so one sharp rise excuses less of a fall
+            novel |= -move > np.fmax(_NOVELTY * fall, rise)
+        for row in np.flatnonzero(novel & (points >= 2 * span + _FEWEST_PERIODS)).tolist():
+            made = (logs[row] - old[row]) / move[row]  # the share of the move, at each period
+            weights = _CONFIRMED if made[-2] > 0.5 else _LONE_RISE if move[row] > 0 else _LONE_FALL
+            began_sooner = bool(made[-span - 1] > 0.2)  # which the median hides
+            breaks.setdefault(row, Break(old[row], logs[row, -1], span + began_sooner, weights))
     return breaks
 
 
-def hedged(panel: Panel, quantiles: Floats, keep_median: bool) -> Floats:
-    """`quantiles` are series x steps x levels, in order. With `keep_median`, they are only widened."""
-    if not (breaks := find_breaks(panel)):
-        return quantiles
-    scale = LogScale.of(panel)
-    logs = scale.to_logs(quantiles)
+def without_breaks(panel: Panel) -> Panel | None:
+    """The panel less the counts that made such moves; None if it has none."""
+
+    def blanked() -> Panel:
+        cases = panel.cases.copy()
+        for row, own in breaks.items():
+            cases[row, -own.span :] = np.nan
+        return replace(panel, cases=cases)
+
+    breaks = find_breaks(panel)
+    return panel.from_cases("without breaks", blanked).with_readings(panel.readings) if breaks else None
+
+
+def hedged(panel: Panel, quantiles: Floats, unbroken: Floats, keep_median: bool) -> Floats:
+    """Mixes a forecast with `unbroken`, the one from `without_breaks`. With `keep_median`, only widens it.
+
+    Both are series x steps x levels, in order.
+    """
+    scale, breaks = LogScale.of(panel), find_breaks(panel)
+    logs, others = (
+        scale.to_logs(quantiles),
+        scale.to_logs(np.where(np.isfinite(unbroken), unbroken, quantiles)),
+    )
     mixed = logs.copy()
     for row, own in breaks.items():
-        mixed[row] = [_mixture(each, own, step) for step, each in enumerate(logs[row], 1)]
+        mixed[row] = [_mixture(logs[row, at], others[row, at], own, at + 1) for at in range(logs.shape[1])]
     if keep_median:
         mixed = widened(logs, mixed)
     result = quantiles.copy()
@@ -73,14 +100,16 @@ def hedged(panel: Panel, quantiles: Floats, keep_median: bool) -> Floats:
     return result
 
 
-def _mixture(model: Floats, own: Break, step: int) -> Floats:
+def _mixture(model: Floats, unbroken: Floats, own: Break, step: int) -> Floats:
     drift = _DRIFT * abs(own.new - own.old) * np.sqrt(step)
+    # A model that was trained on the move may be drawn toward it even without those counts.
+    unbroken = widened(unbroken, own.old + _chance_move(np.array(own.old)) / _BY_CHANCE * NORMAL_SCORES)
     draws = [
         np.interp(_FINE_SCORES, NORMAL_SCORES, model),
         own.new + min(drift, 1) * _FINE_SCORES,
-        own.old + _chance_move(np.array(own.old)) / _BY_CHANCE * _FINE_SCORES,
+        np.interp(_FINE_SCORES, NORMAL_SCORES, unbroken),
     ]
-    weights = np.repeat(_CONFIRMED if own.confirmed else _UNCONFIRMED, len(_FINE_SCORES))
+    weights = np.repeat(own.weights, len(_FINE_SCORES))
     return np.quantile(np.concatenate(draws), LEVELS, weights=weights, method="inverted_cdf")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from app.domain.arrays import Ints
 from app.domain.errors import Notice
 from app.domain.periods import RECENT_PERIODS, USUAL_DELAY, Calendar
-from app.domain.suspicion import NEIGHBOURS, jump_notices
+from app.domain.suspicion import NEIGHBOURS, jump_notices, look_cumulative
 from app.forecasting.panel import Panel
 from app.forecasting.unusual_readings import unusual
 
@@ -33,6 +33,12 @@ def case_notices(panel: Panel, row: int, today: date) -> Iterator[Notice]:
             f"The history is only {calendar.counted(len(periods))}, so seasons, thresholds and intervals "
             "are rough. Post older counts if there are any.",
         )
+    if frequency != "yearly" and look_cumulative(panel.cases[row, columns]):
+        yield Notice(
+            "running_totals",
+            "The counts hardly ever fall, so they may be running totals. If so, this forecast and its alerts "
+            "mean nothing. Post the new cases of each period.",
+        )
     recent = np.arange(max(periods[0], panel.origin - RECENT_PERIODS[frequency] + 1), panel.origin + 1)
     if len(gaps := recent[np.isnan(panel.cases[row, recent - panel.first_period])]):
         yield Notice("gap", f"No complete count for {_listed(gaps, calendar)}. Missing is not taken as zero.")
@@ -45,18 +51,20 @@ def reading_notices(panel: Panel, row: int, used: Mapping[str, range], steps: in
     for name in sorted({*panel.readings, *used}):
         values = panel.readings[name].values[row] if name in panel.readings else np.empty(0)
         offsets = np.flatnonzero(np.isfinite(values)) - panel.length + 1
-        if len(offsets) and -offsets[-1] > USUAL_DELAY[calendar.frequency]:
+        behind = -offsets[-1] if len(offsets) else 0
+        long_gone = name not in used and behind > max(calendar.year, RECENT_PERIODS[calendar.frequency])
+        if behind > USUAL_DELAY[calendar.frequency] and not long_gone:
             yield Notice(
                 "stale_reading",
                 f"{name} stops at {calendar.start(panel.origin + offsets[-1])}, "
-                f"{calendar.counted(-offsets[-1])} before the cases do. Its last value is not carried "
+                f"{calendar.counted(behind)} before the cases do. Its last value is not carried "
                 "forward. Post the newer readings.",
             )
         if name in used and len(odd := values[unusual(panel, values, used[name])]):
             yield Notice(
                 "unusual_reading",
-                f"{name} of {odd[0]:g} lies far outside all its earlier values, so its effect is a guess. "
-                "The intervals also allow that it has none. Check its unit.",
+                f"{name} of {odd[0]:g} is far from all its earlier values for the time of year, so its "
+                "effect is a guess. The intervals also allow that it has none. Check its unit.",
             )
         present = set(offsets[offsets > 0].tolist())
         lacking = [step for step in range(1, steps + 1) if step in used.get(name, ()) and step not in present]

@@ -12,7 +12,7 @@ from app.domain.quantiles import MEDIAN, widened
 from app.domain.recipes import Recipe
 from app.domain.series import Series
 from app.forecasting import catalog
-from app.forecasting.breaks import hedged
+from app.forecasting.breaks import hedged, without_breaks
 from app.forecasting.forecaster import Forecaster
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
@@ -26,6 +26,7 @@ class Fitted:
     series: tuple[Series, ...]  # the rows that the forecaster knows
     trained_through: dict[str, int]  # by series, the newest period that it learned from
     failures: dict[str, str]  # the group's series that it cannot forecast, and why
+    offered_readings: frozenset[str]  # all that there were, used or not
 
     @cached_property
     def by_id(self) -> dict[str, Series]:
@@ -56,7 +57,9 @@ class Fitted:
         quantiles = self._sorted(panel)
         if (usual := without_unusual(panel, self.forecaster.readings)) is not None:
             quantiles = widened(quantiles, self._sorted(usual))
-        return hedged(panel, quantiles, keep_median=not self.forecaster.yields_to_breaks)
+        if (unbroken := without_breaks(panel)) is not None:
+            quantiles = hedged(panel, quantiles, self._sorted(unbroken), not self.forecaster.yields_to_breaks)
+        return quantiles
 
     def _sorted(self, panel: Panel) -> Floats:
         return np.sort(self.forecaster.predict(panel), axis=-1).clip(0)
@@ -94,4 +97,6 @@ def fit(recipe: Recipe, panel: Panel, related: Sequence[Panel] = ()) -> Fitted:
     if len(forecaster.failures) == len(usable):
         raise InvalidInput(next(iter(forecaster.failures.values())))
     through = dict(zip(panel.ids, panel.last_observed.tolist(), strict=True))
-    return Fitted(forecaster, recipe.horizon, usable, through, failures | forecaster.failures)
+    return Fitted(
+        forecaster, recipe.horizon, usable, through, failures | forecaster.failures, frozenset(panel.readings)
+    )

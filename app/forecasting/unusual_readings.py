@@ -12,21 +12,27 @@ import numpy as np
 from app.domain.arrays import Flags, Floats
 from app.domain.periods import RECENT_PERIODS
 from app.forecasting.panel import Panel
+from app.forecasting.windows import lagged
 
 _FEWEST_EARLIER = 12  # values, to know the usual range
 
 
 def unusual(panel: Panel, values: Floats, reach: range) -> Flags:
-    """Marks those of a reading's newest values that lie over half their range beyond the earlier ones.
+    """Marks those of a reading's newest values that are far outside the earlier ones, or out of season.
 
+    Far is over half their range beyond them: as values, or as changes since the same time last year.
     `values` has the panel's columns on its last axis, and `reach` is the periods that count, from the origin.
     """
     first = max(panel.length - 1 + max(reach.start, 1 - RECENT_PERIODS[panel.calendar.frequency]), 0)
-    earlier, newest = values[..., :first], slice(first, panel.length - 1 + reach.stop)
-    low, high = (pick.reduce(earlier, -1, keepdims=True, initial=np.nan) for pick in (np.fmin, np.fmax))
-    marks = np.zeros(values.shape, bool)
-    marks[..., newest] = np.abs(values[..., newest] - (low + high) / 2) > high - low
-    return marks & (np.isfinite(earlier).sum(axis=-1, keepdims=True) >= _FEWEST_EARLIER)
+    newest, marks = slice(first, panel.length - 1 + reach.stop), np.zeros(values.shape, bool)
+    year = panel.calendar.year
+    since_last_year = np.abs(values - lagged(values, year))
+    for own, fewest in ((values, _FEWEST_EARLIER), (since_last_year, max(year, _FEWEST_EARLIER))):
+        earlier = own[..., :first]
+        low, high = (pick.reduce(earlier, -1, keepdims=True, initial=np.nan) for pick in (np.fmin, np.fmax))
+        known = np.isfinite(earlier).sum(axis=-1, keepdims=True) >= fewest
+        marks[..., newest] |= known & (np.abs(own[..., newest] - (low + high) / 2) > high - low)
+    return marks
 
 
 def without_unusual(panel: Panel, used: Mapping[str, range]) -> Panel | None:

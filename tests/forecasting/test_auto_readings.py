@@ -9,6 +9,7 @@ from app.domain.quantiles import MEDIAN
 from app.domain.recipes import Recipe
 from app.forecasting.fitting import fit
 from app.forecasting.panel import Reading, Reports
+from app.forecasting.unusual_readings import unusual
 from tests.simulated import panel_of, pm10_driven, seasonal_cases
 
 
@@ -140,3 +141,10 @@ def test_a_what_if_gives_the_same_whether_or_not_the_plain_forecast_came_first(p
     assert imagined[0, 0, MEDIAN] > plain[0, 0, MEDIAN]
     np.testing.assert_array_equal(fitted.predict(panel), plain)
     assert fitted.predict(replace(panel, cases=3 * panel.cases))[0, 0, MEDIAN] > 2 * plain[0, 0, MEDIAN]
+
+
+def test_fahrenheit_in_winter_is_unusual_though_summers_are_nearly_as_high():
+    days = np.arange(3 * 365)
+    celsius = 14 - 12 * np.cos(2 * np.pi * days / 365) + np.random.default_rng(0).normal(0, 3, len(days))
+    marks = unusual(panel_of(days, "daily"), np.r_[celsius, 10, 1.8 * 3 + 32], range(-7, 3))
+    assert np.flatnonzero(marks).tolist() == [len(days) + 1]

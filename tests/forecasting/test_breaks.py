@@ -67,3 +67,19 @@ def test_a_slipped_digit_a_year_ago_has_no_echo():
     slipped = np.where(np.arange(156) == 105, 10, 1) * cases
     clean, after = (fit(Recipe("auto", 4), panel_of(own)).predict(panel_of(own)) for own in (cases, slipped))
     assert after[..., MEDIAN] == pytest.approx(clean[..., MEDIAN], rel=0.1)
+
+
+@pytest.mark.parametrize("last", [0, 179])
+def test_a_count_that_collapses_during_a_rise_leaves_room_for_the_rise_to_go_on(last):
+    rising = [*seasonal_cases(150, level=600)[0], 700, 850, 1050, 1250, 1450, 1650]
+    quantiles = forecast(rising, [last])
+    lower, upper = interval(quantiles, 95)
+    assert (lower <= last).all()
+    assert (upper > 1850).all()
+    assert quantiles[0, MEDIAN] > 800
+
+
+def test_a_fall_like_none_before_is_a_break_though_a_rise_was_nearly_as_steep():
+    waves = np.exp(np.cumsum([7, *([0.8] + [-0.1] * 8) * 5])).round().tolist()
+    assert find_breaks(panel_of([*waves, waves[-1] // 3]))[0].span == 1
+    assert find_breaks(panel_of([*waves, waves[-1] // 1.1])) == {}

@@ -36,7 +36,9 @@ class AlertModel:
     weights: Floats = field(default_factory=blend.FORECAST_ALONE.copy)
     roc_cutoffs: dict[RuleKey, float] = field(default_factory=dict)  # for each rule that training saw
     skill: dict[str, Any] = field(default_factory=dict)
-    readings: dict[str, range] = field(default_factory=dict)  # those used, and which periods count
+    readings: dict[str, range] = field(
+        default_factory=dict
+    )  # as in `Forecaster`, if they move what is served
 
     @classmethod
     def fit(cls, panel: Panel, horizon: int, backtest: Backtest, rules: Sequence[Rule]) -> Self:
@@ -55,7 +57,8 @@ class AlertModel:
             },
         }
         periods = range(1 - WINDOWS[panel.calendar.frequency], 1)
-        readings = dict.fromkeys(classifiers.readings if classifiers else [], periods)
+        has_say = lessons.weights[:-1].any()
+        readings = dict.fromkeys(classifiers.readings if classifiers and has_say else [], periods)
         return cls(classifiers, lessons.weights, cutoffs, skill, readings)
 
     def assess(self, panel: Panel, quantiles: Floats, rules: Sequence[Rule]) -> list[Assessment]:

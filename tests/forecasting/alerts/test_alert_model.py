@@ -139,7 +139,9 @@ def test_raising_future_pm10_raises_the_probability():
 def test_classifiers_use_a_reading_that_foretells_cases_and_not_one_that_does_not():
     rain, noise = np.random.default_rng(1).normal(size=(2, 400))
     cases = np.round(100 * np.exp(0.2 * np.convolve(rain, [0, 0, 0, 1, 1, 1])[:400]))
-    assert list(Trained(panel_of(cases, readings={"noise": noise, "rain": rain})).model.readings) == ["rain"]
+    model = Trained(panel_of(cases, readings={"noise": noise, "rain": rain})).model
+    assert model.classifiers.readings == ["rain"]
+    assert (model.weights.tolist(), model.readings) == ([0, 0, 1], {})  # so no forecast is said to use it
 
 
 @pytest.mark.parametrize("exceedances", [0, 2])
