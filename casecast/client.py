@@ -82,8 +82,11 @@ class Client:
         """A CSV or Excel file, as it is."""
         return self._post(feed, "application/octet-stream", content=Path(path).read_bytes(), params=options)
 
-    def undo(self, batch: str) -> None:
-        self.request("DELETE", f"/batches/{quote(batch, safe='')}")
+    def undo(self, batch: str) -> dict[str, Any]:
+        """Returns the batch."""
+        reply = self.request("DELETE", f"/batches/{quote(batch, safe='')}")
+        _warn(warning["detail"] for warning in reply["warnings"])
+        return reply
 
     def train(self, group: str, **fields: Any) -> dict[str, Any]:
         """Returns the queued job."""

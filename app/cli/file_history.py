@@ -85,6 +85,8 @@ def _options(kind: type[Options], texts: list[str] | None) -> Options:
     for name in given.keys() - kind.model_fields.keys():
         raise InvalidInput(f"There is no option {quoted(name)}. Choose from: {', '.join(kind.model_fields)}.")
     repeats = {name for name, field in kind.model_fields.items() if get_origin(field.annotation) is list}
+    for name in (name for name, values in given.items() if len(values) > 1 and name not in repeats):
+        raise InvalidInput(f"Option {name} is given twice. Give it once.")
     try:
         return kind.model_validate({name: own if name in repeats else own[-1] for name, own in given.items()})
     except ValidationError as error:

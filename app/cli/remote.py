@@ -98,6 +98,14 @@ def train(
     )
 
 
+@cli.command()
+def undo(batch: Annotated[str, typer.Argument(help="The id that push printed.")], url: Url = None) -> None:
+    """Undo a batch on a running service."""
+    with _client(url) as client:
+        undone = client.undo(batch)
+    typer.echo(f"Undone: {undone['about'] or batch}.")
+
+
 def _create_if_new(client: "Client", series: str, frequency: str) -> None:
     """A list of cases does not show into which periods it should be counted."""
     if series not in list(client.series().get("id", [])):

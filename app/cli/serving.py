@@ -41,7 +41,7 @@ def serve(host: str, port: int, with_demo: bool, with_worker: bool) -> None:
             demo.load(context)
         key = keys.provide_admin_key(context)
         if with_demo and key is None and context.settings.admin_key is None:
-            key = keys.create(context, "demo", "admin")[1]
+            key = keys.renew_demo_key(context)
         _greet(host, listener.getsockname()[1], key, with_demo)
         config = uvicorn.Config(
             app, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS

@@ -18,6 +18,7 @@ from app.domain.tidy import Forecast
 _results = Console(markup=False, emoji=False, highlight=False)
 _messages = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
 
+_PREVIEW_COLUMNS = 6
 _SCORES = {
     "WIS": "wis",
     "Over naive": "relative_wis",
@@ -53,11 +54,15 @@ def print_account(file: Path, account: dict[str, Any]) -> None:
 
 
 def print_rows(rows: list[dict[str, Any]]) -> None:
+    """As many columns as a terminal has room for."""
     for first in rows[:1]:
-        table = _table(*first)
+        names = list(first)[:_PREVIEW_COLUMNS]
+        table = _table(*names)
         for row in rows:
-            table.add_row(*("" if value is None else str(value) for value in row.values()))
+            table.add_row(*("" if row[name] is None else str(row[name]) for name in names))
         _results.print(table)
+        if more := list(first)[_PREVIEW_COLUMNS:]:
+            _results.print(f"Also: {', '.join(more)}.")
 
 
 def print_forecasts(forecasts: Sequence[Forecast]) -> None:

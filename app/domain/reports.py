@@ -22,6 +22,7 @@ from app.domain.periods import Calendar
 
 WHOLE_PERIOD = -1
 PERIOD = ["series", "period"]
+CELL = [*PERIOD, "summed_day"]  # reports of one cell revise each other
 
 
 def starts_run(table: pd.DataFrame, columns: list[str]) -> Flags:
@@ -44,6 +45,10 @@ def in_order(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     for key in keys:
         falls = (key[1:] < key[:-1]) | (falls & (key[1:] == key[:-1]))
     return table.take(np.lexsort(keys)) if falls.any() else table
+
+
+def with_summed_day(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(summed_day=np.where(table["part"], table["day"], WHOLE_PERIOD))
 
 
 def versions(posted: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:

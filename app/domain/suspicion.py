@@ -14,6 +14,7 @@ NEIGHBOURS = 7  # a week of daily data, so that a quiet Sunday is no fall
 # A slipped digit is a factor of ten, less whatever the series really moved.
 _FACTOR = 7
 _SMALLEST_COUNT = 30
+_LONG_RISE = 20  # periods
 _SHIFT = 1.15  # above the sampling noise between two downloads of search volumes
 
 _PLAUSIBLE_READINGS = {
@@ -56,6 +57,17 @@ def jump_notices(series: Series, periods: Ints, cases: Floats, wanted: Ints | No
         )
         for at in np.flatnonzero(odd)
     ]
+
+
+def look_cumulative(cases: Floats) -> bool:
+    """Whether consecutive counts only climb, as running totals do, but for an occasional fresh start.
+
+    A curve that was drawn by a formula climbs too, but not in such uneven steps.
+    """
+    steps = np.diff(cases)
+    rises, falls, restarts = map(np.count_nonzero, (steps > 0, steps < 0, 3 * cases[1:] < cases[:-1]))
+    climbs = rises >= _LONG_RISE and falls - restarts <= 0.02 * rises and restarts <= 0.2 * rises
+    return bool(climbs and np.sum(np.diff(steps) < -1) >= 0.2 * rises)
 
 
 def implausible_readings(variable: str, values: Floats) -> Ints:

@@ -9,7 +9,7 @@ import pandas as pd
 from app.domain.errors import InvalidInput, quoted
 from app.domain.moments import is_future, microseconds, parse_moment
 from app.domain.periods import Calendar, Frequency, day_number
-from app.domain.reports import PERIOD, WHOLE_PERIOD, in_order, starts_run
+from app.domain.reports import CELL, PERIOD, WHOLE_PERIOD, in_order, starts_run, with_summed_day
 from app.domain.series import MAX_CASES, Series
 from app.intake.columns import parse_distinct, parse_periods, refuse, require
 
@@ -18,10 +18,10 @@ HOW_TO_POST_DAYS = 'To have days summed, post them with "frequency": "daily" (fr
 
 def check_observations(
     table: pd.DataFrame, series: Mapping[int, Series], frequency: Frequency | None, now: datetime
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`table` has the columns series, date, cases and perhaps reported. `series` are keyed by their numbers.
 
-    Rows without cases are checked, then left out. The result keeps the table's index.
+    Returns the reports, and apart from them the rows without cases. Both keep the table's index.
     """
     numbers = {own.id: number for number, own in series.items()}
 
@@ -46,8 +46,9 @@ def check_observations(
     ]
     if not dated:
         raise InvalidInput("There are no rows. Post at least one.")
-    reports = pd.concat(dated).dropna(subset="cases")
-    return _without_repeats(reports, series)
+    reports = pd.concat(dated)
+    blank = reports["cases"].isna().to_numpy()
+    return _without_repeats(reports[~blank], series), reports[blank]
 
 
 def _check_cases(cases: pd.Series, is_count: np.ndarray) -> None:
@@ -114,8 +115,8 @@ def _without_repeats(reports: pd.DataFrame, series: Mapping[int, Series]) -> pd.
             f"row {dated.index[at - 1]} gives another date in {period_name(dated, at)}. " + HOW_TO_POST_DAYS
         ),
     )
-    cell = [*PERIOD, "part_day", "reported"]
-    ordered = in_order(reports.assign(part_day=reports["day"] * reports["part"]), cell)
+    cell = [*CELL, "reported"]
+    ordered = in_order(with_summed_day(reports), cell)
     first = starts_run(ordered, cell)
     refuse(
         ordered["cases"],
@@ -125,4 +126,4 @@ def _without_repeats(reports: pd.DataFrame, series: Mapping[int, Series]) -> pd.
             "Keep one, or give each its own `reported`."
         ),
     )
-    return ordered[first].drop(columns="part_day")
+    return ordered[first].drop(columns="summed_day")

@@ -40,9 +40,7 @@ def create(context: Context, rule: Rule) -> list[Notice]:
     with context.db.writing() as connection:
         rules = all_rules(connection)
         if rule.name in rules or rule.name == QUIET_FEED:
-            raise Conflict(
-                f"The name {quoted(rule.name)} is taken. Choose another, or change that rule with PUT."
-            )
+            raise Conflict(f"The name {quoted(rule.name)} is taken. Choose another, or edit that rule.")
         if len(rules) >= MAX_RULES:
             raise InvalidInput(
                 f"There can be {MAX_RULES} rules. Delete some, or let one cover a group or label."
@@ -107,5 +105,5 @@ def _notices(connection: Connection, rule: Rule, covered: list[Series]) -> Itera
         yield Notice(
             "horizon_not_forecast",
             f"Group {quoted(short[0])} is forecast to a horizon of {reaches[short[0]]}, so the rule's later "
-            "horizons are not checked. POST /train with a longer `horizon`.",
+            "horizons are not checked. Train it with a longer `horizon`.",
         )

@@ -1,7 +1,7 @@
 """What all feeds share: a batch is applied whole, at most once, and can be undone."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 from uuid import uuid4
@@ -9,8 +9,8 @@ from uuid import uuid4
 import pandas as pd
 from sqlalchemy import Connection
 
-from app.domain.errors import InvalidInput, Notice
-from app.domain.periods import EARLIEST_DAY
+from app.domain.errors import InvalidInput, Notice, listed
+from app.domain.periods import EARLIEST_DAY, day_date
 from app.services import audit, case_series
 from app.services.context import Context, actor
 from app.storage import alerts, groups, observations, readings, records, tables
@@ -32,6 +32,7 @@ class Plan:
     warnings: list[Notice]
     groups: set[str]
     reach: Reach
+    about: str  # see `about`
     write: Callable[[int], None]  # given the batch's key
     preview: pd.DataFrame  # the first rows are shown in a dry run
     created_series: Sequence[str] = ()
@@ -51,6 +52,12 @@ class Plan:
         created = {"created_series": list(self.created_series)} if self.created_series else {}
         warnings = [asdict(own) for own in capped(self.warnings)]
         return {"batch": batch_id, **self.counts, "warnings": warnings, **created}
+
+
+def about(names: Iterable[str], days: Collection[int]) -> str:
+    """By which a person can tell a batch from the others: its series or locations, and its span."""
+    span = [f"{day_date(min(days))} to {day_date(max(days))}"] if days else []
+    return ", ".join([listed(sorted(names), 3), *span])
 
 
 def fingerprint(table: pd.DataFrame, *options: object) -> str:
@@ -91,9 +98,8 @@ def apply(
             )
         if batch is None:
             origin = {"id": str(uuid4()), "posted_by": actor.get(), "posted_at": context.now()}
-            batch = records.add(
-                connection, tables.batches, kind=kind, fingerprint=content, **origin, **planned.counts
-            )
+            summary = {"kind": kind, "fingerprint": content, "about": planned.about, **planned.counts}
+            batch = records.add(connection, tables.batches, **origin, **summary)
             planned.write(batch.key)
             changed_at = context.now() if planned.changes else None
             groups.bump(connection, planned.groups, changed_at, planned.reach)
@@ -123,7 +129,8 @@ def undo(context: Context, batch_id: str) -> tuple[Record, list[Notice]]:
         else:
             for later in observations.later_repeats(connection, batch.key):
                 detail = (
-                    f"Batch {later} repeats some of its counts, so they stay. Undo it too, or correct them."
+                    f"The batch of {later.posted_at:%Y-%m-%d %H:%M} UTC ({later.id}) repeats some of its "
+                    "counts, so they stay. Undo it too, or correct them."
                 )
                 warnings.append(Notice("still_held", detail))
             touched = series_store.find_any(

@@ -14,11 +14,11 @@ from app.domain.case_counts import count_reports
 from app.domain.case_history import NO_ID, CaseHistory, CaseList
 from app.domain.errors import Busy, InvalidInput, Notice, listed, quoted
 from app.domain.moments import microseconds
-from app.domain.periods import EARLIEST_DAY, day_date, day_number, day_texts
+from app.domain.periods import EARLIEST_DAY, day_number, day_texts
 from app.domain.reports import PERIOD
 from app.domain.series import Series
 from app.intake.cases import CheckedList, check_cases
-from app.services import batches, case_series
+from app.services import batches, case_checks, case_series
 from app.services.context import Context
 from app.services.count_notices import change_notices
 from app.services.series import check_groups, create_all
@@ -80,7 +80,8 @@ def _plan(
     if not before.lists:
         case_series.check_takes_cases(connection, key, series, series)
     new, rows = _as_posted(checked, posting, before, now)
-    _check_overlap(before, new, rows, posting)
+    case_checks.check_overlap(before, new, rows, bool(posting.since and posting.through))
+    case_checks.check_ids_not_reused(before, new, rows)
     after = before.plus(new, rows)
     districts, fed, created = _districts(connection, key, series, after)
     counts = count_reports(after, series.calendar, now.tzinfo, key, districts)
@@ -103,11 +104,13 @@ def _plan(
         max(len(rows) - inserted - (0 if new.replaces else revised), 0),
         [
             *checked.notices,
-            *_outranked(before, rows),
+            *case_checks.outranked(before, rows),
+            *case_checks.left_out(before, new, rows),
             *change_notices(own, changed[changed["series"] == key], fed),
         ],
         {own.group for own in (fed | created).values()},
         Reach(counts_from=EARLIEST_DAY),  # all is counted again
+        batches.about([series.id], range(new.first_day, new.last_day + 1)),
         write,
         _preview(own, series, new),
         [own.id for own in created.values()],
@@ -139,20 +142,6 @@ def _as_posted(
     )
 
 
-def _check_overlap(before: CaseHistory, new: CaseList, rows: pd.DataFrame, posting: Posting) -> None:
-    stored = before.current[before.current["day"].between(new.first_day, new.last_day)]
-    if new.replaces and len(stored) and not (posting.since and posting.through):
-        raise InvalidInput(
-            f"These cases have no ids, so they would replace those stored from {day_date(new.first_day)} "
-            f"to {day_date(new.last_day)}. Give `from` and `through` to confirm the span."
-        )
-    if not new.replaces and rows["day"].isin(stored.loc[stored["id"] == NO_ID, "day"]).any():
-        raise InvalidInput(
-            "Cases without ids are stored for these dates, and would be counted twice. "
-            "Clear their span first, by posting `from` and `through` with no rows."
-        )
-
-
 def _districts(
     connection: Connection, key: int, source: Series, history: CaseHistory
 ) -> tuple[dict[int, int], dict[int, Series], dict[int, Series]]:
@@ -181,16 +170,6 @@ def _differences(before: pd.DataFrame, after: pd.DataFrame) -> tuple[int, int]:
     old, new = details_by_case(before), details_by_case(after)
     kept = old.index.intersection(new.index)
     return len(new) - len(kept), len(old) - int((old[kept] == new[kept]).sum())
-
-
-def _outranked(before: CaseHistory, rows: pd.DataFrame) -> list[Notice]:
-    newest = before.rows[before.rows["id"] != NO_ID].groupby("id")["reported_day"].max()
-    late = rows.index[rows["reported_day"] < rows["id"].map(newest)]
-    detail = (
-        f"{len(late):,} rows were reported before the stored version of their case, and do not change it. "
-        "To correct a case, leave out `reported` or give a later one."
-    )
-    return [Notice("older_reports", detail)] if len(late) else []
 
 
 def _preview(counts: pd.DataFrame, series: Series, new: CaseList) -> pd.DataFrame:

@@ -83,7 +83,11 @@ def notices(group: GroupForecasts, own: SeriesOutlook, today: date) -> list[Noti
 def why_ignored(own: SeriesOutlook, name: str, values: Floats) -> str | None:
     """Why these values of a reading, which start with the panel's columns, cannot affect the forecast."""
     if name not in own.outlook.readings:
-        return "The model does not use it: it was not found to help, or was not there at training."
+        if own.source.model is None or name not in own.source.model.fitted.offered_readings:
+            return "The model was trained without it. The next training will try it."
+        return (
+            "It was there at training, and the model does not use it: it did not help, or was not asked for."
+        )
     offsets = np.flatnonzero(np.isfinite(values)) - own.outlook.panel.length + 1
     reach = own.outlook.readings[name]
     if not ((offsets >= reach.start) & (offsets < min(reach.stop, own.steps.stop + 1))).any():

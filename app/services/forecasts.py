@@ -14,7 +14,7 @@ from app.domain.errors import InvalidInput, Notice, quoted
 from app.domain.periods import Frequency
 from app.domain.series import Series
 from app.forecasting.alignment import align_readings
-from app.forecasting.model import FALLBACK_FORECASTER, Model
+from app.forecasting.model import Model
 from app.forecasting.what_if import overlaid
 from app.services import alert_rules, forecast_reply, history, recent_history, track_record
 from app.services.context import Context
@@ -173,7 +173,7 @@ def _load(
     past = replace(past, standing=track_record.notices(connection, past))
     if record is None:
         when = "The worker will train one shortly" if context.settings.auto_train else "POST /train for one"
-        detail = f"No model is active yet, so this is a quick {FALLBACK_FORECASTER} forecast. {when}."
+        detail = f"No model is active yet, so this forecast only repeats the latest count. {when}."
         source = fallback(Notice("fallback_model", detail))
     else:
         source = _source(context, connection, record, past, revision)

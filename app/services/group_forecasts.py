@@ -148,7 +148,7 @@ class GroupForecasts:
         reason = source.model.fitted.failures.get(
             series.id, "The model was trained before this series had data."
         )
-        return fallback(Notice("fallback_model", f"This is a quick {FALLBACK_FORECASTER} forecast. {reason}"))
+        return fallback(Notice("fallback_model", f"This forecast only repeats the latest count. {reason}"))
 
     def _outlook(self, source: Source, origin: int, trained: int, steps: int) -> Outlook:
         panel = self.panel.until(origin)

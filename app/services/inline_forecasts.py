@@ -24,7 +24,7 @@ def given_history(
 ) -> History:
     """`cases` is a table as the feed takes it, and `readings` as `readings_in` gives them."""
     numbered = dict(enumerate(series))
-    return history_of(numbered, check_observations(cases, numbered, None, now).assign(batch=0), readings)
+    return history_of(numbered, check_observations(cases, numbered, None, now)[0].assign(batch=0), readings)
 
 
 def forecast_one(

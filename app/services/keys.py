@@ -17,6 +17,7 @@ Scope = Literal["read", "write", "admin"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)  # each includes those before it
 
 _table = tables.api_keys
+_DEMO_KEY = "serve --demo"
 
 
 def digest(secret: str) -> str:
@@ -65,6 +66,14 @@ def provide_admin_key(context: Context) -> str | None:
             _revoke(context, connection, previous)
         _add(context, connection, "CASECAST_ADMIN_KEY", "admin", secret)
         return None
+
+
+def renew_demo_key(context: Context) -> str:
+    """Each start of the demo prints a key. The one before is revoked, so that admin keys do not pile up."""
+    with context.db.writing() as connection:
+        if previous := records.first(connection, _table, name=_DEMO_KEY, scope="admin", revoked_at=None):
+            _revoke(context, connection, previous)
+        return _add(context, connection, _DEMO_KEY, "admin")[1]
 
 
 def _add(

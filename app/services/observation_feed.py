@@ -11,14 +11,14 @@ from app.domain import reports
 from app.domain.errors import Busy, Conflict, Notice, quoted
 from app.domain.moments import microseconds
 from app.domain.periods import Frequency
-from app.domain.reports import PERIOD, WHOLE_PERIOD, ends_run, in_order, starts_run
+from app.domain.reports import CELL, PERIOD, WHOLE_PERIOD, ends_run, in_order, starts_run, with_summed_day
 from app.domain.series import Series
 from app.domain.suspicion import NEIGHBOURS
 from app.intake.columns import refuse
 from app.intake.observations import HOW_TO_POST_DAYS, check_observations
 from app.services import batches
 from app.services.context import Context
-from app.services.count_notices import change_notices, days_outranked
+from app.services.count_notices import blanks_over_counts, change_notices, days_outranked, large_revisions
 from app.services.series import check_groups, create_all
 from app.storage import cases as cases_store
 from app.storage import observations
@@ -41,7 +41,7 @@ def post(
     with context.db.reading() as connection:
         checked_for = series_store.find_any(connection, "id", table["series"].dropna().unique())
     new = dict(enumerate(create, -len(create)))  # under keys that no stored series has
-    posted = check_observations(table, checked_for | new, frequency, context.now())
+    posted, blanks = check_observations(table, checked_for | new, frequency, context.now())
 
     def plan(connection: Connection) -> batches.Plan:
         series = series_store.find_any(connection, "id", [own.id for own in (checked_for | new).values()])
@@ -53,7 +53,9 @@ def post(
                 "cases, not both. Post to /cases, or use another series."
             )
         check_groups(connection, create)
-        return _plan(connection, table, posted, series, new)
+        planned = _plan(connection, table, posted, series, new)
+        planned.warnings.extend(blanks_over_counts(connection, blanks, posted, series))
+        return planned
 
     content = batches.fingerprint(table, frequency)
     return batches.apply(context, "observations", content, idempotency_key, plan, dry_run)
@@ -87,14 +89,14 @@ def _plan(
 
     # Each calendar numbers its periods differently, so each is looked up on its own.
     inserted = revised = 0
-    first_days = []
+    days: list[int] = []
     warnings: list[Notice] = []
     for calendar in dict.fromkeys(own.calendar for own in series.values()):
         new = posted[posted["series"].isin([key for key, own in series.items() if own.calendar == calendar])]
         if new.empty:
             continue
         first, last = int(new["period"].min()), int(new["period"].max())
-        first_days.append(int(calendar.first_days(first)))
+        days += [int(calendar.first_days(first)), int(calendar.last_days(last))]
         stored = observations.load(connection, new["series"].unique().tolist(), first - 4 * NEIGHBOURS, last)
         _refuse_other_dates(new, stored[stored["period"] >= first], series)
         both = pd.concat([stored, new.assign(batch=_NEW_BATCH)], ignore_index=True)
@@ -102,6 +104,7 @@ def _plan(
         inserted += int(changes["inserted"].sum())
         revised += int((~changes["inserted"]).sum())
         current = reports.current(reports.versions(both, calendar))
+        warnings += large_revisions(new, changes, series)
         warnings += [*change_notices(current, changes, series), *days_outranked(current, changes, series)]
     return batches.Plan(
         inserted,
@@ -109,7 +112,8 @@ def _plan(
         len(table) - inserted - revised,
         warnings,
         {own.group for own in series.values()},
-        Reach(counts_from=min(first_days, default=None)),
+        Reach(counts_from=min(days, default=None)),
+        batches.about((own.id for own in series.values()), days),
         write,
         table,
         [own.id for own in create.values()],
@@ -138,14 +142,15 @@ def _refuse_other_dates(new: pd.DataFrame, stored: pd.DataFrame, series: Mapping
 
 def _changes(both: pd.DataFrame) -> pd.DataFrame:
     """The new reports that add or alter a value. One that a stored report outranks alters nothing."""
-    cell = [*PERIOD, "summed_day"]
-    table = both.assign(summed_day=np.where(both["part"], both["day"], WHOLE_PERIOD))
-    table = in_order(table, [*cell, "reported", "batch"])
+    table = in_order(with_summed_day(both), [*CELL, "reported", "batch"])
     is_new, position = (table["batch"] == _NEW_BATCH).to_numpy(), np.arange(len(table))
     # For each row, the next stored report and the end of its cell, as positions.
     next_stored, cell_end = (
         np.minimum.accumulate(np.where(marks, position, len(table))[::-1])[::-1]
-        for marks in (~is_new, ends_run(table, cell))
+        for marks in (~is_new, ends_run(table, CELL))
     )
-    differs = starts_run(table, [*cell, "cases", "complete"])
-    return table.assign(inserted=starts_run(table, cell))[is_new & differs & (next_stored > cell_end)]
+    differs = starts_run(table, [*CELL, "cases", "complete"])
+    before = np.roll(table["cases"].to_numpy(), 1)
+    return table.assign(inserted=starts_run(table, CELL), cases_before=before)[
+        is_new & differs & (next_stored > cell_end)
+    ]

@@ -84,9 +84,10 @@ def _plan(
         )
         warnings.append(Notice("unused_location", detail))
     groups = {series.group for series in users}
-    reach = Reach(readings_from=int(calendar.first_days(span[0])))
+    days = [int(calendar.first_days(span[0])), int(calendar.last_days(span[1]))] if len(rows) else []
+    reach, about = Reach(readings_from=min(days, default=None)), batches.about(locations, days)
     return batches.Plan(
-        len(rows) - len(both), len(both) - same, same, warnings, groups, reach, write, preview
+        len(rows) - len(both), len(both) - same, same, warnings, groups, reach, about, write, preview
     )
 
 

@@ -44,8 +44,8 @@ def most_periods(connection: sa.Connection, group: str) -> int:
     return connection.scalar(query.order_by(count.desc()).limit(1)) or 0
 
 
-def later_repeats(connection: sa.Connection, batch: int) -> list[str]:
-    """The ids of a few later batches that repeat a value which this one was the first to give."""
+def later_repeats(connection: sa.Connection, batch: int) -> list[Record]:
+    """A few later batches that repeat a value which this one was the first to give."""
     own, before, after = _table.alias(), _table.alias(), _table.alias()
 
     def same_period(other: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -60,8 +60,8 @@ def later_repeats(connection: sa.Connection, batch: int) -> list[str]:
         own, after, same_period(after) & (after.c.cases == own.c.cases)
     )
     repeats = repeats.where(own.c.batch == batch, after.c.batch > batch, ~known_before)
-    batches = tables.batches.c
-    return list(connection.scalars(sa.select(batches.id).where(batches.key.in_(repeats)).limit(3)))
+    batches = tables.batches.select().where(tables.batches.c.key.in_(repeats))
+    return list(connection.execute(batches.limit(3)))
 
 
 def delete_batch(connection: sa.Connection, batch: int) -> set[int]:

@@ -95,6 +95,7 @@ batches = Table(
     Column("posted_by", sa.Text, nullable=False),
     Column("posted_at", Moment, nullable=False),
     Column("undone_at", Moment),
+    Column("about", sa.Text),
 )
 
 idempotency_keys = Table(

@@ -1,4 +1,4 @@
-"""A log of how far back each revision of a group reaches."""
+"""A log of how far back each revision of a group reaches, and what each batch was about."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,6 +9,7 @@ down_revision = "0004"
 
 def upgrade() -> None:
     op.drop_column("groups", "readings_revision")
+    op.add_column("batches", sa.Column("about", sa.Text()))
     op.create_table(
         "revision_log",
         sa.Column("key", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

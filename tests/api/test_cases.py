@@ -217,3 +217,24 @@ def test_a_forecast_follows_a_recount_of_long_ago(api):
     rows = [{"date": f"{year}-06-01"} for year in range(2002, 2010)] * 10
     api.ok("POST", "/cases", {"series": series, "from": "2002-01-01", "through": "2009-12-31", "rows": rows})
     assert post(10) != post(200)
+
+
+def test_a_list_that_numbers_its_cases_afresh_does_not_overwrite_earlier_ones(api):
+    series, second_week = api.new_series(), {"from": "2024-01-14", "through": "2024-01-20"}
+    post(api, series, [case(number, 8, sex="F", age=20 + number) for number in range(6)])
+    others = [case(number, 15, sex="M", age=50 + number) for number in range(6)]
+    assert (
+        "6 of these ids" in api.refused(422, "POST", "/cases", {"series": series, "rows": others})["detail"]
+    )
+    assert api.cases(series) == [6, 0, 0, 0]
+    post(api, series, [case(number, 15, sex="F", age=20 + number) for number in range(6)], second_week)
+    assert api.cases(series) == [0, 6, 0, 0]  # the same people, so their dates were corrected
+    post(api, series, [case(number, 22) for number in range(6)])
+    assert api.cases(series) == [0, 0, 6, 0]
+
+
+def test_a_full_export_with_rows_deleted_says_that_their_cases_stay(api):
+    series, rows = api.new_series(), [case(number, 8) for number in range(10)]
+    post(api, series, rows)
+    assert warning_codes(post(api, series, rows[:8])) == ["cases_kept"]
+    assert warning_codes(post(api, series, [case("new", 9)])) == []

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 
 from tests.service import dated, unique, warning_codes
@@ -199,3 +200,10 @@ def test_a_forecast_follows_a_revision_of_long_ago_and_its_undoing(api):
     assert threshold() == 200
     api.ok("DELETE", f"/batches/{batch}")
     assert threshold() == 100
+
+
+def test_a_forecast_of_running_totals_says_so(sqlite_api):
+    new = np.random.default_rng(0).poisson(55, 60)
+    for cases, warned in ((new, False), (new.cumsum(), True)):
+        forecast = sqlite_api.forecast(sqlite_api.new_series(cases.tolist()))
+        assert ("running_totals" in warning_codes(forecast)) == warned

@@ -1,7 +1,11 @@
 import re
+from contextlib import closing
 
 import httpx
 
+from app.services import keys
+from app.services.context import Context
+from app.settings import Settings
 from tests.service import ADMIN_KEY, Api, unique
 
 OPEN = {("get", "/health"), ("get", "/ready")}
@@ -58,3 +62,9 @@ def test_no_key_is_stored_or_logged(sqlite_api):
     assert b"feed" in written
     assert secret.encode() not in written
     assert ADMIN_KEY.encode() not in written
+
+
+def test_each_start_of_the_demo_revokes_the_key_of_the_one_before(api):
+    with closing(Context(Settings(database_url=api.deployment.database_url))) as context:
+        first, second = (Api(api.base_url, keys.renew_demo_key(context)) for _ in range(2))
+    assert [own.get("/keys").status_code for own in (first, second, api)] == [401, 200, 200]

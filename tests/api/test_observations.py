@@ -211,3 +211,24 @@ def test_the_same_batch_posted_again_outranks_a_report_dated_between_the_two(api
     for batch in (late, first):
         api.ok("DELETE", f"/batches/{batch}")
     assert api.cases(series) == []
+
+
+def test_a_blank_over_a_stored_count_says_that_the_count_stays(api):
+    series = api.new_series([5, None, 275])
+    reply = api.post_cases(series, dated([5, None, None]))
+    assert (warning_codes(reply), api.cases(series)) == (["count_kept"], [5, 275])
+    assert "keeps its count for 2020-01-19." in reply["warnings"][0]["detail"]
+    assert warning_codes(api.post_cases(series, dated([5, None, 27]))) == []
+
+
+def test_replacing_most_counts_with_quite_different_ones_is_named(api):
+    series = api.new_series([100] * 12)
+    assert warning_codes(api.post_cases(series, dated([120] * 10 + [50, 50]))) == []
+    [warning] = api.post_cases(series, dated([400] * 10))["warnings"]
+    assert (warning["code"], "120 to 400 for 2020-03-08" in warning["detail"]) == ("large_revision", True)
+
+
+def test_a_batch_says_what_it_was_about(api):
+    series = api.new_series()
+    batch = api.post_cases(series, dated([1, 2, 3]))["batch"]
+    assert api.ok("DELETE", f"/batches/{batch}")["about"] == f"'{series}', 2020-01-05 to 2020-01-25"

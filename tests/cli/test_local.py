@@ -63,6 +63,7 @@ def test_a_backtest_sets_forecasters_beside_naive(casecast, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [
+        (["cases.csv", "-r", "sheet=2019", "-r", "sheet=2020"], 1, "given twice"),
         (["missing.csv"], 2, "does not exist"),
         (["cases.csv", "--output", "cases.csv"], 2, "overwrite"),
         (["cases.csv", "--plot", "out.gif"], 2, ".png"),

@@ -16,6 +16,10 @@ def test_push_and_train_report_what_happened_and_exit_by_it(sqlite_api, tmp_path
     assert (code, "no group" in said) == (1, True)
     assert run("push", file, "--series", series, "--create")[0] == 0
     assert sqlite_api.cases(series) == list(range(30))
+    file.write_text("date,cases\n2020-01-05,9\n")
+    batch = run("push", file, "--series", series)[1].split(":")[0].removeprefix("Batch ")
+    assert run("undo", batch) == (0, f"Undone: '{series}', 2020-01-05 to 2020-01-11.\n")
+    assert sqlite_api.cases(series) == list(range(30))
     code, said = run("train", series, "--forecaster", "arima", "--option", "order=[1,0,0]")
     assert (code, "Version 1 is trained, and active" in said) == (0, True)
     assert sqlite_api.ok("GET", "/models", group=series)["rows"][0]["recipe"]["options"] == {

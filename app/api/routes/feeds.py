@@ -62,6 +62,7 @@ class BatchOut(Counts):
     model_config = example(
         id="9b1d6f2e",
         kind="observations",
+        about="'flu-al', 2025-01-05 to 2025-01-11",
         inserted=1,
         revised=0,
         unchanged=0,
@@ -72,6 +73,7 @@ class BatchOut(Counts):
 
     id: str
     kind: str
+    about: str | None = Field(description="Its series or locations, and its first and last day.")
     posted_by: str
     posted_at: datetime
     undone_at: datetime | None

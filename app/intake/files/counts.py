@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from app.domain.errors import InvalidInput, listed
-from app.intake.files import words
+from app.intake.files import running_totals, words
 from app.intake.files.account import FileAccount
 from app.intake.files.cells import Kind
 from app.intake.files.dated import Dated, dated_rows
@@ -13,8 +13,6 @@ from app.intake.files.implied_calendar import note_calendar
 from app.intake.files.keys import find_key_columns, key_texts, value_columns, without_repeats
 from app.intake.files.numbers import numbers
 from app.intake.files.options import CountOptions
-
-_LONG_RISE = 20  # periods without a fall that suggest running totals
 
 
 def read_counts(data: bytes, options: CountOptions) -> tuple[pd.DataFrame, FileAccount]:
@@ -55,7 +53,10 @@ def count_rows(dated: Dated, options: CountOptions, default_series: str | None =
     frame = pd.DataFrame(columns, np.tile(dated.table.rows, len(cases)))
     frame = without_repeats(frame, [name for name in columns if name != "cases"], dated, options)
     note_calendar(frame, "series", options, account)
-    _warn_of_running_totals(frame, account)
+    if options.counts == "cumulative":
+        return running_totals.differences(frame, account)
+    if options.counts is None:
+        running_totals.refuse_if_cumulative(frame, account)
     _warn_of_unwritten_zeros(frame, account)
     return frame
 
@@ -83,16 +84,10 @@ def _cases_columns(dated: Dated, options: CountOptions, keys: list[str], reporte
         names = _likely_cases(dated, numeric, keys + reported)
         if len(names) > 1 and (keys or any(words.CASES.name(name) for name in names)):
             raise _which_column(names)
-        if cumulative := [name for name in names if words.CUMULATIVE.occur(name)]:
-            raise InvalidInput(
-                "this looks like a running total, and new cases per period are needed. "
-                "If it does hold new cases, name it with cases_column=.",
-                column=cumulative[0],
-            )
     if not names:
         raise InvalidInput(
             f"No column of counts was found among {listed(dated.table.names)}. Name it with "
-            "cases_column=. A file with a row for each case is a case list: post it to /cases."
+            "cases_column=. A file with a row for each case is a case list: post it as one (/cases)."
         )
     if len(names) > 1 and options.series is not None:
         raise _which_column(names)
@@ -151,16 +146,6 @@ def _warn_of_unread_columns(dated: Dated) -> None:
     if unread := [name for name in numeric if not (words.READING | words.TOTAL).occur(name)]:
         detail = f"These columns were not taken for series: {listed(unread)}. cases_column= names any."
         dated.account.warn("unread_columns", detail)
-
-
-def _warn_of_running_totals(frame: pd.DataFrame, account: FileAccount) -> None:
-    known = frame[frame["cases"].notna()].head(100_000).sort_values(["series", "date"])
-    steps = known.groupby("series")["cases"].diff()
-    if (steps > 0).sum() >= _LONG_RISE and (steps < 0).sum() <= 0.01 * (steps > 0).sum():
-        account.warn(
-            "running_totals",
-            "The counts hardly ever fall, so they may be running totals. New cases per period are needed.",
-        )
 
 
 def _warn_of_unwritten_zeros(frame: pd.DataFrame, account: FileAccount) -> None:

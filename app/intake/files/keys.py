@@ -51,9 +51,9 @@ def find_key_columns(
     labels = [name for name in _label_columns(dated, taken) if "" not in table[name].texts]
     varying = [name for name in labels if len(table[name].texts) > 1]
     if len(dated.dates.categories) == len(dated.dates):
-        return [name for name in labels if name not in varying and words.PLACE.name(name)][:1] or (
-            labels[:1] if dated.account.periods_run == "across" else []
-        )
+        places = [name for name in labels if name not in varying and words.PLACE.name(name)]
+        places = [name for name in places if table[name].kind != Kind.BLANK or table[name].texts == ["NA"]]
+        return places[:1] or (labels[:1] if dated.account.periods_run == "across" else [])
     for name in sorted(varying, key=lambda name: len(table[name].texts)):
         if not pd.DataFrame({"key": table[name].positions, "date": dated.dates.codes}).duplicated().any():
             is_row_id = len(table[name].texts) == len(table.rows) and len(dated.dates.categories) > 1

@@ -66,6 +66,8 @@ class CountOptions(NumberOptions):
     """The column of counts. Repeat it, or give `*`, for a column per series."""
     reported_column: str | None = None
     """The column that says when each count was reported."""
+    counts: Literal["new", "cumulative"] | None = None
+    """Whether the numbers are each period's new cases, or running totals to take the differences of."""
     measure: Measure | None = None
     """Whether the numbers are counts or rates."""
 

@@ -83,8 +83,11 @@ class Table:
             return wanted
         matches = [name for name in self.names if loose(name) == loose(wanted)]
         if len(matches) != 1:
+            near = [name for name in self.names if loose(wanted) in loose(name)]
+            hint = f" Was {quoted(near[0])} meant?" if len(near) == 1 else ""
             raise InvalidInput(
-                f"{option}={quoted(wanted)} names no single column. The columns are {listed(self.names, 40)}."
+                f"{option}={quoted(wanted)} names no single column.{hint} "
+                f"The columns are {listed(self.names, 40)}."
             )
         return matches[0]
 

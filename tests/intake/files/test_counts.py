@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge
 from app.domain.periods import Calendar
 from app.intake.files import CountOptions, implied_calendar, read_counts, read_history
+from tests.service import dated
 
 SAMPLES = Path(__file__).parent / "samples"
 TWO_WEEKS = [("s", "2024-01-07", 3), ("s", "2024-01-14", 5)]
@@ -280,3 +282,45 @@ def test_a_column_left_out_of_a_column_per_series_is_named():
     frame, account = read("date,IA,ID,Long Beach\n2024-01-07,3,5,7\n")
     assert frame["series"].tolist() == ["IA", "Long Beach"]
     assert "'ID'" in account.warnings[0].detail
+
+
+def weekly_file(cases):
+    return "date,cases\n" + "".join("{date},{cases}\n".format(**row) for row in dated(cases))
+
+
+NEW_CASES = np.random.default_rng(0).poisson(55, 156)
+
+
+@pytest.mark.parametrize("restarts", [[], [52, 104]])
+def test_running_totals_are_asked_about_and_then_differenced(restarts):
+    totals = np.concatenate([part.cumsum() for part in np.split(NEW_CASES, restarts)]).tolist()
+    with pytest.raises(InvalidInput, match="counts=cumulative"):
+        read(weekly_file(totals), series="s", cases_column=["cases"])
+    assert [row[2] for row in rows(weekly_file(totals), series="s", counts="new")] == totals
+    totals[10] = ""
+    found = [row[2] for row in rows(weekly_file(totals), series="s", counts="cumulative")]
+    assert found == [None if at in (0, 10, 11, *restarts) else own for at, own in enumerate(NEW_CASES)]
+
+
+def test_running_totals_are_differenced_within_each_series_in_any_order():
+    text = "series,date,total\nb,2024-03,9\na,2024-02,5\nb,2024-02,2\na,2024-01,1\na,2024-04,8\n"
+    assert [row[2] for row in rows(text, counts="cumulative")] == [7, 4, None, None, None]
+
+
+@pytest.mark.parametrize(
+    "cases", [NEW_CASES, range(100), np.round(5 * 1.1 ** np.arange(60)), [0, 1, 6, 0, 0, 4, 0] * 30]
+)
+def test_noise_growth_and_sparse_counts_are_not_taken_for_running_totals(cases):
+    assert [row[2] for row in rows(weekly_file(cases), series="s")] == list(cases)
+
+
+def test_a_mark_for_missing_does_not_name_a_series():
+    text = "region,date,cases\nX,2024-01-07,3\nX,2024-01-14,5\n"
+    for place, name in (("X", "national"), ("NA", "NA")):
+        history = read_history(text.replace("X", place).encode(), name="national")
+        assert set(history.observations["series"]) == {name}
+
+
+def test_a_column_that_is_nearly_named_is_suggested():
+    with pytest.raises(InvalidInput, match="Was 'Dengue Fever' meant"):
+        read("date,Dengue Fever,Mumps\n2024-01-07,3,1\n", series="s", cases_column=["dengue"])

@@ -18,6 +18,7 @@ const models =
 const MENDS = {
   stale_data: upload("Upload counts"),
   short_history: upload("Upload counts"),
+  running_totals: upload("Upload or undo"),
   gap: upload("Upload counts"),
   suspicious_value: upload("Upload or undo"),
   stale_reading: upload("Upload readings", "readings"),

@@ -20,9 +20,10 @@ const undoneBanner = (reply) =>
   warnings("The upload was undone, but some of its values stay", reply.warnings) ||
   banner("good", "The upload was undone");
 
-function undo(id, text, undone) {
+function undo({ id, about }, text, undone) {
   return action(text, async () => {
-    if (!confirm("Undo this? The data will be as if it had never been posted.")) return;
+    const question = about ? `Undo the upload of ${about}?` : "Undo this upload?";
+    if (!confirm(`${question} The data will be as if it had never been posted.`)) return;
     await undone(await call("DELETE", path`batches/${id}`));
   });
 }
@@ -49,7 +50,7 @@ export function storedOutcome(reply, asked, changed) {
     ? action("Train and see the forecast", train, { class: "primary" })
     : link(asked.series ? "See the forecast" : "See the series", destination, { class: "button primary" });
   // A repeat is given the first upload's batch, and undoing it would take that away.
-  const undoButton = reply.inserted + reply.revised > 0 && undo(reply.batch, "Undo this upload", undone);
+  const undoButton = reply.inserted + reply.revised > 0 && undo({ id: reply.batch }, "Undo this upload", undone);
   const box = card(null, banner("good", "Stored", `${changes(reply)}.`), row(onward, undoButton), progress);
   return box;
 }
@@ -70,10 +71,10 @@ async function batchesTable(undone) {
   if (!rows.length) return empty("Nothing has been posted yet.");
   const columns = [
     { label: "When", cell: (batch) => momentName(batch.posted_at) },
-    { label: "What", cell: (batch) => KINDS[batch.kind] },
+    { label: "What", cell: (batch) => [KINDS[batch.kind], batch.about].filter(Boolean).join(": ") },
     { label: "By", cell: (batch) => batch.posted_by },
     { label: "Values", cell: changes },
-    numeric("Undo", (batch) => (batch.undone_at ? badge("Undone") : undo(batch.id, "Undo", undone))),
+    numeric("Undo", (batch) => (batch.undone_at ? badge("Undone") : undo(batch, "Undo", undone))),
   ];
   return table("Batches", columns, rows, { stacked: true });
 }
