@@ -1,5 +1,7 @@
 """A throwaway service to measure, and ways to measure it."""
 
+import http.client
+import json
 import statistics
 import tempfile
 import threading
@@ -69,3 +71,16 @@ def peak_memory(deployment):
     finally:
         stopping.set()
         watcher.join()
+
+
+class PlainClient:
+    """For timing single requests: httpx would add about a millisecond of its own to each."""
+
+    def __init__(self, api):
+        self._connection = http.client.HTTPConnection(api.base_url.host, api.base_url.port)
+        self._headers = {"Authorization": api.headers["Authorization"], "Content-Type": "application/json"}
+
+    def call(self, method, path, body=None):
+        self._connection.request(method, path, body and json.dumps(body).encode(), self._headers)
+        reply = self._connection.getresponse()
+        assert (reply.status, bool(reply.read())) == (200, True)

@@ -9,7 +9,7 @@ from app.domain.errors import InvalidInput, NotEnoughData, quoted
 from app.forecasting.analysis.residuals import Residuals, one_step_residuals
 from app.forecasting.fitting import Fitted
 from app.forecasting.panel import Panel
-from app.services import history
+from app.services import history, stored_history
 from app.services.context import Context
 from app.services.forecasts import load_model
 from app.storage import model_files, observations, readings, registry
@@ -46,7 +46,7 @@ def diagnosis_inputs(
     """The arguments of `diagnose`, which is slow enough to need another process."""
     with context.db.reading() as connection:
         record = registry.get(connection, model_id)
-        panel = history.load(connection, record.group_id).panel
+        panel = stored_history.load(connection, record.group_id).panel
     try:
         model = load_model(context, record)
     except model_files.ModelUnavailable as error:

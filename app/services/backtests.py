@@ -14,7 +14,7 @@ from app.forecasting import catalog
 from app.forecasting.analysis import comparison
 from app.forecasting.backtest import Folds, holdout_folds, rolling_folds
 from app.forecasting.panel import Panel
-from app.services import audit, history
+from app.services import audit, stored_history
 from app.services.context import Context
 from app.services.exports import csv_text
 from app.services.jobs import RunningJob
@@ -54,7 +54,7 @@ def request_backtest(
     learn_from: list[str],
 ) -> Record:
     with context.db.reading() as connection:
-        panel = history.load(connection, group).panel
+        panel = stored_history.load(connection, group).panel
         check_related(connection, group, learn_from)
     horizon = permitted_horizon(panel.calendar, horizon)
     recipes = _recipes(contenders, horizon, panel)
@@ -74,8 +74,8 @@ def request_backtest(
 
 def run_comparison(job: RunningJob) -> None:
     with job.context.db.reading() as connection:
-        past = history.load(connection, job.group)
-        related = [history.load(connection, name).panel for name in job.request["learn_from"]]
+        past = stored_history.load(connection, job.group)
+        related = [stored_history.load(connection, name).panel for name in job.request["learn_from"]]
     panel, horizon = past.panel, job.request["horizon"]
     recipes = _recipes([Contender(**own) for own in job.request["forecasters"]], horizon, panel)
     folds = _folds(panel, Split(**job.request["split"]), horizon, len({*recipes, comparison.BASELINE}))

@@ -1,27 +1,19 @@
-"""A group's stored data, as a panel."""
+"""A group's reports and readings as a panel, with what a reader should know of them. Knows no database."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
-from sqlalchemy import Connection
 
 from app.domain import reports
 from app.domain.arrays import Floats
 from app.domain.errors import Notice
 from app.domain.periods import USUAL_DELAY
 from app.domain.series import Series
-from app.forecasting.alignment import grid_readings, readings_for
+from app.forecasting.alignment import readings_for
 from app.forecasting.assembly import assemble
 from app.forecasting.panel import Panel
 from app.forecasting.reading_grid import Grid
-from app.forecasting.spreading import KNOTS
-from app.storage import observations, readings
-from app.storage import series as series_store
-
-# Years of history, counted back from the group's newest report.
-TRAINING_YEARS = {"daily": 30, "weekly": 50, "monthly": 100, "yearly": 400}
-FORECAST_YEARS = {"daily": 12, "weekly": 12, "monthly": 12, "yearly": 60}
 
 
 @dataclass(frozen=True)
@@ -52,13 +44,6 @@ class History:
             yield self.standing[row]
 
 
-def load(connection: Connection, group: str) -> History:
-    """All that training reads. Raises NotFound if the group has no series."""
-    members, span = extent(connection, group, TRAINING_YEARS)
-    versions = versions_by_row(members, observations.load(connection, members, span.start))
-    return with_readings(history_from(members, versions), load_grids(connection, members, span))
-
-
 def history_of(
     series: Mapping[int, Series], posted: pd.DataFrame, stored_readings: pd.DataFrame | None = None
 ) -> History:
@@ -81,21 +66,6 @@ def history_from(
     return History(
         panel, list(series), dict(zip(row[partial].tolist(), period[partial].tolist(), strict=True))
     )
-
-
-def extent(connection: Connection, group: str, years: Mapping[str, int]) -> tuple[dict[int, Series], range]:
-    """The group's series by key, and the periods of so many years up to its newest report."""
-    members = series_store.of_group(connection, group)
-    calendar = next(iter(members.values())).calendar
-    newest = max(observations.newest_periods(connection, group).values(), default=0)
-    return members, range(newest - years[calendar.frequency] * calendar.year, newest + 1)
-
-
-def load_grids(connection: Connection, members: Mapping[int, Series], span: range) -> dict[str, Grid]:
-    series = list(members.values())
-    first_day = int(series[0].calendar.first_days(span.start))
-    stored = readings.load(connection, [own.location for own in series], first_day, before=KNOTS)
-    return {} if stored is None else grid_readings(series, stored, span)
 
 
 def with_readings(history: History, grids: Mapping[str, Grid]) -> History:

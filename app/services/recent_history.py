@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from app.domain.periods import Calendar
 from app.domain.series import Series
 from app.forecasting.reading_grid import Grid
-from app.services import history
+from app.services import history, stored_history
 from app.services.memo import Memo
 from app.storage import observations, revision_log
 
@@ -32,7 +32,7 @@ class _Kept:
 
 def load(connection: Connection, group: str, revision: str, memo: Memo) -> history.History:
     """`revision` is the group's, as the connection sees it."""
-    members, span = history.extent(connection, group, history.FORECAST_YEARS)
+    members, span = stored_history.extent(connection, group, stored_history.FORECAST_YEARS)
     year = next(iter(members.values())).calendar.year
     years = range(
         span.start - span.start % year, span.stop + -span.stop % year
@@ -44,7 +44,9 @@ def load(connection: Connection, group: str, revision: str, memo: Memo) -> histo
         if old is not None and (old.members, old.span) == (members, years):
             return _brought_up_to_date(connection, old, group, revision)
         versions = history.versions_by_row(members, observations.load(connection, members, years.start))
-        return _Kept(revision, members, years, versions, history.load_grids(connection, members, years))
+        return _Kept(
+            revision, members, years, versions, stored_history.load_grids(connection, members, years)
+        )
 
     kept = memo.get(key, read, _Kept.size, version=revision)
     wanted = kept.versions["period"].to_numpy() >= span.start
@@ -74,9 +76,9 @@ def _versions_from(connection: Connection, old: _Kept, first: int) -> pd.DataFra
 
 def _grids_from(connection: Connection, old: _Kept, first: int) -> dict[str, Grid]:
     if first <= old.span.start:
-        return history.load_grids(connection, old.members, old.span)
+        return stored_history.load_grids(connection, old.members, old.span)
     # Readings are taken away only by an undo, which reaches back to the start.
-    newer = history.load_grids(connection, old.members, range(first, old.span.stop))
+    newer = stored_history.load_grids(connection, old.members, range(first, old.span.stop))
     return old.grids | {
         name: old.grids[name].followed_by(grid) if name in old.grids else grid for name, grid in newer.items()
     }

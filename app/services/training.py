@@ -15,7 +15,7 @@ from app.forecasting.forecaster import SEED
 from app.forecasting.model import Model, fittable, train
 from app.forecasting.panel import Panel
 from app.forecasting.scores import summarise
-from app.services import alert_rules, history
+from app.services import alert_rules, stored_history
 from app.services.activation import make_active
 from app.services.jobs import RunningJob
 from app.services.training_queue import standing_recipe
@@ -36,9 +36,9 @@ def run_training(job: RunningJob) -> None:
         standing = standing_recipe(connection, job.group)
         asked = Recipe(**job.request["recipe"]) if "recipe" in job.request else standing
         contest = active is not None and job.request.get("activate") == "if_better"
-        panel = history.load(connection, job.group).panel
+        panel = stored_history.load(connection, job.group).panel
         names = {*asked.learn_from, *(standing.learn_from if contest else [])}
-        others = {name: history.load(connection, name).panel for name in names}
+        others = {name: stored_history.load(connection, name).panel for name in names}
         rules = alert_rules.rules_for(connection, panel.series)
 
     def related(recipe: Recipe) -> list[Panel]:

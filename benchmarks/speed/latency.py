@@ -4,9 +4,12 @@ import itertools
 import time
 from dataclasses import replace
 
-from benchmarks.harness import deployed, median_ms
+from app.domain.alert_rules import DEFAULT_RULES
+from benchmarks.harness import PlainClient, deployed, median_ms
 from benchmarks.speed.in_memory import model_and_panel
 from benchmarks.speed.simulated import counties, load
+
+_PAUSE_SECONDS = 0.5  # for the last forecast to be archived
 
 
 def run(database, peers):
@@ -20,25 +23,42 @@ def run(database, peers):
 
 
 def _uncached(deployment, api, size):
-    group, values = f"of-{size}", itertools.count(40)
+    group, values, client = f"of-{size}", itertools.count(40), PlainClient(api)
     series = load(api, group, size)
     api.train(group)
+    time.sleep(3)  # its alerts have been evaluated
 
-    def write():
-        time.sleep(0.5)  # the last forecast has been archived
-        api.post_cases(series, [{"date": "2025-06-01", "cases": next(values)}])
+    usual = api.cases(series)[-1]  # a wild count would add a second `predict`, and flatter the ratios
+
+    def count():
+        time.sleep(_PAUSE_SECONDS)
+        api.post_cases(series, [{"date": "2025-06-01", "cases": usual + next(values) % 5}])
+
+    def reading():
+        time.sleep(_PAUSE_SECONDS)
+        row = {"location": series, "date": "2025-06-01", "pm25": 40 + next(values) % 5}
+        api.ok("POST", "/readings", {"frequency": "weekly", "rows": [row]})
+
+    def forecast():
+        client.call("GET", f"/forecast?series={series}")
 
     def what_if():
-        api.ok(
-            "POST",
-            "/forecast",
-            {"series": series, "readings": [{"date": "2025-06-08", "pm25": next(values)}]},
-        )
+        supposed = [{"date": "2025-06-08", "pm25": 40 + next(values) % 20}]
+        client.call("POST", "/forecast", {"series": series, "readings": supposed})
 
-    times = {"first after a write": median_ms(lambda: api.forecast(series), before=write)}
+    times = {
+        "first forecast after a count": median_ms(forecast, before=count),
+        "first forecast after a reading": median_ms(forecast, before=reading),
+        "what-if, straight after a count": median_ms(what_if, before=count),
+    }
     time.sleep(3)
-    times["what-if"] = median_ms(what_if)
+    times["what-if, after any forecast"] = median_ms(what_if)
     model, panel = model_and_panel(deployment, group)
+    # A copy, since a panel remembers most of the work that was done on it.
     own = median_ms(lambda: model.fitted.predict(replace(panel)))
-    figures = "; ".join(f"{name} {ms:.1f} ms ({ms / own:.1f} times)" for name, ms in times.items())
-    print(f"  {size} weekly series with five readings: predict {own:.1f} ms; {figures}", flush=True)
+    with_alerts = median_ms(lambda: model.outlook(replace(panel), model.fitted.horizon, DEFAULT_RULES))
+    print(
+        f"  {size} weekly series with five readings: predict {own:.1f} ms, with alerts {with_alerts:.1f} ms"
+    )
+    for name, ms in times.items():
+        print(f"    {name}: {ms:.1f} ms ({ms / own:.1f} times)", flush=True)

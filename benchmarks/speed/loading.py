@@ -1,6 +1,5 @@
 """Loading a million rows, beside pandas and the driver; and serving meanwhile."""
 
-import http.client
 import io
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,9 +9,8 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from benchmarks.harness import deployed, peak_memory, seconds
+from benchmarks.harness import PlainClient, deployed, peak_memory, seconds
 from benchmarks.speed.simulated import as_csv, counties, load, post
-from tests.service import ADMIN_KEY
 
 
 def file_of(group, series):
@@ -46,17 +44,10 @@ def bare_load(url, file):
 
 def latencies(api, series, until):
     """Milliseconds for each of a hundred requests a second."""
-    connection, taken = http.client.HTTPConnection(api.base_url.host, api.base_url.port), []
-
-    def get():
-        connection.request(
-            "GET", f"/forecast?series={series}", headers={"Authorization": f"Bearer {ADMIN_KEY}"}
-        )
-        reply = connection.getresponse()
-        assert (reply.status, bool(reply.read())) == (200, True)
+    client, taken = PlainClient(api), []
 
     while not until():
-        taken.append(1000 * seconds(get))
+        taken.append(1000 * seconds(lambda: client.call("GET", f"/forecast?series={series}")))
         time.sleep(0.01)
     return np.array(taken)
 

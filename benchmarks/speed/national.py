@@ -1,5 +1,7 @@
 """Every US county beside a tenth of them: ten years of weeks and five readings, simulated."""
 
+import time
+
 from benchmarks.harness import deployed, peak_memory, seconds
 from benchmarks.speed.simulated import as_csv, counties, post
 
@@ -10,7 +12,9 @@ def run(database, peers):
 
 
 def _timed(database, series):
-    cases, readings = map(as_csv, counties("county", series, 520))
+    cases, readings = counties("county", series, 520)
+    [next_week] = as_csv(readings.drop_duplicates("location").assign(date="2025-06-08"))
+    cases, readings = as_csv(cases), as_csv(readings)
     with deployed(database) as deployment, peak_memory(deployment) as peaks:
         api = deployment.serve()
 
@@ -23,12 +27,18 @@ def _timed(database, series):
             "train": seconds(lambda: api.train("all")),
             "forecast all": seconds(forecast_all),
         }
+        time.sleep(series / 200)
         api.post_cases("county-0000", [{"date": "2025-06-08", "cases": 40}])
-        again = seconds(lambda: api.forecast("county-0000"))
+        later = {"after a count": seconds(lambda: api.forecast("county-0000"))}
+        time.sleep(series / 200)  # for the archive and the alerts to follow
+        supposed = {"series": "county-0000", "readings": [{"date": "2025-06-15", "pm25": 55}]}
+        later["what-if"] = seconds(lambda: api.ok("POST", "/forecast", supposed))
+        post(api, "/readings", [next_week], frequency="weekly")
+        later["after every county's readings"] = seconds(lambda: api.forecast("county-0000"))
     steps = ", ".join(f"{name} {taken:.1f} s" for name, taken in times.items())
     memory = f"largest process {peaks['largest']:.0f} MB, all {peaks['all']:.0f} MB"
+    print(f"  {series:,} counties: {steps}; {memory}")
     print(
-        f"  {series:,} counties: {steps}; {memory}; first forecast after a new count {again:.2f} s",
-        flush=True,
+        "    one forecast:", ", ".join(f"{name} {taken:.2f} s" for name, taken in later.items()), flush=True
     )
     return sum(times.values())

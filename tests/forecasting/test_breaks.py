@@ -80,6 +80,6 @@ def test_a_count_that_collapses_during_a_rise_leaves_room_for_the_rise_to_go_on(
 
 
 def test_a_fall_like_none_before_is_a_break_though_a_rise_was_nearly_as_steep():
-    waves = np.exp(np.cumsum([7, *([0.8] + [-0.1] * 8) * 5])).round().tolist()
+    waves = np.exp(np.cumsum([7, *([0.8] + [-0.05] * 16) * 3])).round().tolist()
     assert find_breaks(panel_of([*waves, waves[-1] // 3]))[0].span == 1
     assert find_breaks(panel_of([*waves, waves[-1] // 1.1])) == {}
