@@ -1,5 +1,7 @@
 """Look-back arithmetic along the last axis. Gaps are skipped; only `ahead` sees a later column."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -38,12 +40,26 @@ def carried_forward(values: Floats) -> Floats:
 
 
 def exponential_mean(values: Floats, half_life: float) -> Floats:
-    known = np.isfinite(values)
-    decay = [1, -(0.5 ** (1 / half_life))]
+    """Most of a forecast's time is spent here, so rows without gaps share one row of weights."""
+    known, decay = np.isfinite(values), [1, -(0.5 ** (1 / half_life))]
     if known.all():
-        return lfilter([1], decay, values) / lfilter([1], decay, np.ones(values.shape[-1]))
-    means = ratio(lfilter([1], decay, np.where(known, values, 0)), lfilter([1], decay, known))
-    return np.take_along_axis(means, last_seen(values), axis=-1)
+        return lfilter([1], decay, values) / _total_weights(values.shape[-1], half_life)
+    means, gappy = lfilter([1], decay, np.where(known, values, 0)), ~known.all(axis=-1)
+    own = ratio(means[gappy], lfilter([1], decay, known[gappy]))
+    means /= _total_weights(values.shape[-1], half_life)
+    means[gappy] = np.take_along_axis(own, last_seen(values[gappy]), axis=-1)
+    return means
+
+
+@lru_cache(maxsize=256)
+def _total_weights(length: int, half_life: float) -> Floats:
+    return lfilter([1], [1, -(0.5 ** (1 / half_life))], np.ones(length))
+
+
+def final_mean(values: Floats, half_life: float) -> Floats:
+    """The last column of `exponential_mean`, at a fraction of its cost. Not for gaps of 1,000 half-lives."""
+    known, weights = np.isfinite(values), 0.5 ** (np.arange(values.shape[-1])[::-1] / half_life)
+    return ratio(np.where(known, values, 0) @ weights, known @ weights)
 
 
 def rolling_mean(values: Floats, width: int) -> Floats:

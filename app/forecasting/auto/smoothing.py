@@ -8,7 +8,7 @@ from app.domain.arrays import Floats
 from app.forecasting.auto.history import History
 from app.forecasting.auto.seasons import Seasons
 from app.forecasting.tasks import Tasks
-from app.forecasting.windows import exponential_mean, lagged
+from app.forecasting.windows import exponential_mean, final_mean, lagged, last_seen
 
 _SEASON_SHARES = (0, 0.5, 1)
 _SHARPNESS = 12  # a smoother whose errors are 6% larger than another's gets half its weight
@@ -30,6 +30,7 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
     frequency = history.panel.calendar.frequency
     start = max(int(tasks.origin.min()) - 4 * _MEMORY[frequency], 0)  # older periods weigh next to nothing
     at = tasks.row, tasks.origin - start
+    from_newest = (tasks.origin == last_seen(history.logs)[tasks.row, -1]).all()  # as in a live forecast
     farness = ((tasks.step - 1) / (_FAR_STEP[frequency] - 1)).clip(0, 1) ** 0.7
     # A trend fades, and sooner where little of it has been seen.
     damping = 0.5 ** (1 / np.minimum(history.reports[tasks.row, tasks.origin], history.half_lives[4]).clip(1))
@@ -39,7 +40,10 @@ def smooth(history: History, tasks: Tasks, seasons: Seasons) -> Smoothed:
 
     def recent_error(values: Floats, level: Floats, slope: Floats | None, step: int) -> Floats:
         forecast = level if slope is None else level + step * slope
-        return exponential_mean(np.abs(values - lagged(forecast, step)), _MEMORY[frequency])[at]
+        missed = np.abs(values - lagged(forecast, step))
+        if from_newest:
+            return final_mean(missed, _MEMORY[frequency])[tasks.row]
+        return exponential_mean(missed, _MEMORY[frequency])[at]
 
     def track(values: Floats, level: Floats, slope: Floats | None, share: float) -> None:
         near, far = (recent_error(values, level, slope, step) for step in (1, _FAR_STEP[frequency]))
