@@ -1,5 +1,6 @@
 """Starts and stops the API and worker processes."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -46,6 +47,7 @@ def serve(host: str, port: int, with_demo: bool, with_worker: bool) -> None:
         config = uvicorn.Config(
             app, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS
         )
+        gc.freeze()  # or each full collection would walk every imported module, and stall a request
         uvicorn.Server(config).run([listener])
 
 

@@ -52,9 +52,7 @@ def _plan(
 
     def stream_keys() -> np.ndarray:
         """For each pair of location and variable; -1 where there is no stream yet."""
-        own = readings.streams(connection, locations)
-        own = own[(own["frequency"] == calendar.frequency) & (own["week_start"] == calendar.week_start)]
-        keys = dict(zip(zip(own["location"], own["variable"], strict=True), own.index, strict=True))
+        keys = {pair: key for key, pair in readings.streams(connection, locations).get(calendar, {}).items()}
         return np.array([keys.get(pair, -1) for pair in pairs], np.int64)
 
     known = stream_keys()

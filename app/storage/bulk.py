@@ -47,7 +47,7 @@ def select_span(
     if last is not None:
         query = query.where(period <= last)
     parts = [select_numbers(connection, query.where(owner.in_(chunk))) for chunk in chunks(keys)]
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
 
 
 def chunks(items: Iterable[Item], size: int = _CHUNK_PARAMETERS) -> Iterator[list[Item]]:

@@ -1,8 +1,9 @@
 """Readings. A stream is one variable at one location in one calendar; the latest arrival wins."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -13,12 +14,18 @@ from app.storage.bulk import insert_numbers, select_span
 from app.storage.records import matching_any
 
 _table, _streams = tables.readings, tables.reading_streams
+_calendar_of = attrgetter("frequency", "week_start")
 
 
-def streams(connection: sa.Connection, locations: Iterable[str]) -> pd.DataFrame:
-    """Indexed by key, with location, variable, frequency and week_start."""
+def streams(
+    connection: sa.Connection, locations: Iterable[str]
+) -> dict[Calendar, dict[int, tuple[str, str]]]:
+    """By calendar and then by key, each one's location and variable."""
+    found: dict[Calendar, dict[int, tuple[str, str]]] = {}
     rows = matching_any(connection, _streams.select(), _streams.c.location, set(locations))
-    return pd.DataFrame(rows, columns=_streams.columns.keys()).astype({"key": np.int64}).set_index("key")
+    for calendar, alike in groupby(sorted(rows, key=_calendar_of), _calendar_of):
+        found[Calendar(*calendar)] = {key: (location, variable) for key, location, variable, *_ in alike}
+    return found
 
 
 def add_streams(connection: sa.Connection, pairs: Iterable[tuple[str, str]], calendar: Calendar) -> None:
@@ -39,7 +46,7 @@ def current(
     rows = in_order(
         select_span(connection, _table.c.stream, stream_keys, first, last), ["stream", "period", "batch"]
     )
-    return rows[ends_run(rows, ["stream", "period"])].drop(columns="batch").reset_index(drop=True)
+    return rows[ends_run(rows, ["stream", "period"])]
 
 
 def load(
@@ -50,25 +57,21 @@ def load(
     Each stream starts `before` of its own periods ahead of `first_day`.
     """
     parts = []
-    own = streams(connection, locations)
-    if own.empty:
-        return None
-    names = own[["location", "variable", "frequency"]].astype("category")
-    for (frequency, week_start), alike in own.groupby(["frequency", "week_start"]):
-        calendar = Calendar(frequency, week_start)
+    for calendar, names in streams(connection, locations).items():
         first = None if first_day is None else int(calendar.periods(first_day)) - before
-        rows = current(connection, alike.index.tolist(), first)
-        parts.append(
-            names.take(names.index.get_indexer(rows["stream"]))
-            .reset_index(drop=True)
-            .assign(
-                first_day=calendar.first_days(rows["period"]),
-                last_day=calendar.last_days(rows["period"]),
-                value=rows["value"],
-                measured=rows["measured"],
-            )
-        )
-    return pd.concat(parts, ignore_index=True)
+        rows = current(connection, names, first)
+        stream, period = pd.Index(list(names)).get_indexer(rows["stream"]), rows["period"].to_numpy()
+        location, variable = (pd.Categorical(own).take(stream) for own in zip(*names.values(), strict=True))
+        columns = {
+            "location": location,
+            "variable": variable,
+            "frequency": pd.Categorical([calendar.frequency]).repeat(len(rows)),
+            "first_day": calendar.first_days(period),
+            "last_day": calendar.last_days(period),
+            **{name: rows[name].to_numpy() for name in ("value", "measured")},
+        }
+        parts.append(pd.DataFrame(columns, copy=False))
+    return pd.concat(parts, ignore_index=True) if parts else None
 
 
 def add(connection: sa.Connection, rows: pd.DataFrame) -> None:

@@ -42,10 +42,8 @@ def weigh(
     medians, limits = quantiles[..., MEDIAN], Thresholds(panel, quantiles.shape[1])
     thresholds = np.where(np.isfinite(medians), [limits.of(rule) for rule in rules], np.nan)
     chances = np.full((len(SOURCES), *thresholds.shape), np.nan)
-    for number, threshold in enumerate(thresholds):
-        at = np.isfinite(threshold)
-        whole = np.broadcast_to(panel.is_count[:, None], at.shape)
-        chances[-1, number, at] = chance_above(quantiles[at], threshold[at], whole[at])
+    at = _, row, step = np.nonzero(np.isfinite(thresholds))
+    chances[-1][at] = chance_above(quantiles[row, step], thresholds[at], panel.is_count[row])
     if classifiers:
         familiar = thresholds < limits.highest(_LEAST_EXCEEDANCES)[:, None]
         familiar &= np.array([key_of(rule) in trained for rule in rules])[:, None, None]

@@ -3,12 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
+from dateutil.relativedelta import relativedelta
 from scipy.special import ndtri
 
 from app.domain.alert_rules import Rule
 from app.domain.arrays import Floats, Ints
-from app.domain.periods import YEAR_LENGTHS
+from app.domain.periods import YEAR_LENGTHS, day_number
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.windows import known_median, sorted_quantile
@@ -54,8 +54,8 @@ class Thresholds:
         """The five years up to each series' newest report, in rising order, NaN last."""
         panel = self.panel
         newest, which = np.unique(panel.last_observed, return_inverse=True)
-        starts = pd.DatetimeIndex(panel.calendar.first_days(newest).astype("datetime64[D]"))
-        too_old = (starts - pd.DateOffset(years=YEARS)).to_numpy().astype("datetime64[D]").astype(np.int64)
+        starts = map(panel.calendar.start, newest)
+        too_old = [day_number(start - relativedelta(years=YEARS)) for start in starts]
         first = (panel.calendar.periods(too_old) + 1 - panel.first_period).clip(0)[which]
         columns = np.arange(first.min(), panel.length)
         recent = np.where(columns >= first[:, None], panel.cases[:, first.min() :], np.nan)
