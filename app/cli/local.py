@@ -76,7 +76,7 @@ def backtest(
     from app.domain.recipes import Recipe, permitted_horizon
     from app.forecasting import catalog
     from app.forecasting.analysis import comparison
-    from app.forecasting.backtest import holdout_folds, rolling_folds
+    from app.forecasting.backtest import Split
     from app.services.exports import csv_text
 
     _spare_inputs([output], [file, readings])
@@ -85,10 +85,7 @@ def backtest(
     recipes = {name: Recipe(name, horizon) for name in forecaster or ["auto"]}
     for recipe in recipes.values():
         catalog.create(recipe)
-    if holdout_from is None:
-        folds = rolling_folds(panel)
-    else:
-        folds = holdout_folds(panel, panel.calendar.parse(holdout_from)[0], horizon)
+    folds = Split(holdout_from=holdout_from).of(panel, horizon)
     with terminal.progress("Backtesting") as report:
         results = comparison.compare(recipes, panel, folds, progress=report)
     terminal.warn(f"{name}: {own.failures[0]}" for name, own in results.items() if own.failures)

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 Folds = list[list[int]]  # each fold's origins, in order; its model is fitted at the first
 Progress = Callable[[float], None]
 
+FOLDS, ORIGINS_PER_FOLD = 3, 8
 _TESTED_PERIODS = {"daily": 364, "weekly": 104, "monthly": 36, "yearly": 12}
 
 
@@ -34,7 +35,21 @@ class Backtest:
         return np.array([origin for fold in self.folds for origin in fold], np.int64)
 
 
-def rolling_folds(panel: Panel, folds: int = 3, origins_per_fold: int = 8) -> Folds:
+@dataclass(frozen=True)
+class Split:
+    """Rolling origins, unless `holdout_from` names the first period to hold out."""
+
+    folds: int = FOLDS
+    origins_per_fold: int = ORIGINS_PER_FOLD
+    holdout_from: str | None = None
+
+    def of(self, panel: Panel, horizon: int) -> Folds:
+        if self.holdout_from is None:
+            return rolling_folds(panel, self.folds, self.origins_per_fold)
+        return holdout_folds(panel, panel.calendar.parse(self.holdout_from)[0], horizon)
+
+
+def rolling_folds(panel: Panel, folds: int = FOLDS, origins_per_fold: int = ORIGINS_PER_FOLD) -> Folds:
     """Origins spread over recent history, leaving at least three fifths of it to the first fit."""
     reported = panel.first_period + np.flatnonzero(np.isfinite(panel.cases).any(axis=0))
     span = min(_TESTED_PERIODS[panel.calendar.frequency], len(reported) * 2 // 5)

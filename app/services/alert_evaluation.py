@@ -13,7 +13,7 @@ from app.domain.alert_rules import QUIET_FEED
 from app.services import alert_findings, forecasts, webhooks
 from app.services.alert_findings import Finding
 from app.services.context import Context
-from app.services.forecasts import StoredGroup
+from app.services.stored_groups import StoredGroup, stored_group
 from app.storage import alerts, records
 from app.storage import series as series_store
 from app.storage.records import Record
@@ -36,7 +36,7 @@ def evaluate(context: Context, group: str) -> None:
     now = context.now()
     with context.db.reading() as connection:
         previous, active = alerts.evaluated_state(connection, group), alerts.active_in(connection, group)
-        stored = forecasts.stored_group(context, connection, group)
+        stored = stored_group(context, connection, group)
         reports = alert_findings.newest_reports(connection, stored)
     changes = _changes(stored, active, alert_findings.findings(stored, reports, now.date()), now)
     with context.db.writing() as connection:

@@ -22,8 +22,8 @@ from app.forecasting.data_notices import case_notices
 from app.forecasting.panel import Panel
 from app.services import forecast_reply
 from app.services.forecast_request import ForecastRequest
-from app.services.forecasts import StoredGroup
 from app.services.group_forecasts import GroupForecasts, NoForecast, SeriesOutlook
+from app.services.stored_groups import StoredGroup
 from app.storage import observations
 from app.storage.records import Record
 

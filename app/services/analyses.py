@@ -11,7 +11,7 @@ from app.forecasting.fitting import Fitted
 from app.forecasting.panel import Panel
 from app.services import history, stored_history
 from app.services.context import Context
-from app.services.forecasts import load_model
+from app.services.stored_groups import load_model
 from app.storage import model_files, observations, readings, registry
 from app.storage import series as series_store
 

@@ -12,7 +12,7 @@ from app.domain.errors import Conflict, InvalidInput, NotEnoughData, quoted
 from app.domain.recipes import Recipe, permitted_horizon
 from app.forecasting import catalog
 from app.forecasting.analysis import comparison
-from app.forecasting.backtest import Folds, holdout_folds, rolling_folds
+from app.forecasting.backtest import Folds, Split
 from app.forecasting.panel import Panel
 from app.services import audit, stored_history
 from app.services.context import Context
@@ -34,15 +34,6 @@ class Contender:
     forecaster: str
     options: dict[str, Any]
     label: str | None = None
-
-
-@dataclass(frozen=True)
-class Split:
-    """Rolling origins, unless `holdout_from` names the first period to hold out."""
-
-    folds: int
-    origins_per_fold: int
-    holdout_from: str | None
 
 
 def request_backtest(
@@ -158,10 +149,7 @@ def _recipes(contenders: Sequence[Contender], horizon: int, panel: Panel) -> dic
 
 
 def _folds(panel: Panel, split: Split, horizon: int, forecasters: int) -> Folds:
-    if split.holdout_from is None:
-        folds = rolling_folds(panel, split.folds, split.origins_per_fold)
-    else:
-        folds = holdout_folds(panel, panel.calendar.parse(split.holdout_from)[0], horizon)
+    folds = split.of(panel, horizon)
     origins, scores = sum(map(len, folds)), forecasters * len(panel.series) * horizon
     for size, most, what in (
         (origins, MAX_ORIGINS, "origins"),

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from app.services.context import Context
-from app.services.forecasts import stored_group
+from app.services.stored_groups import stored_group
 from app.settings import Settings
 
 

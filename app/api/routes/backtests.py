@@ -11,6 +11,7 @@ from app.api.paging import Paging
 from app.api.routes.training import JobOut
 from app.api.schemas import Input, Output, Page, Text, example
 from app.domain.recipes import DEFAULT_FORECASTER
+from app.forecasting.backtest import FOLDS, ORIGINS_PER_FOLD, Split
 from app.services import backtests
 from app.storage import tables
 
@@ -42,8 +43,8 @@ class BacktestIn(Input):
         [DEFAULT_FORECASTER], min_length=1, max_length=20, description="`naive` is always added."
     )
     horizon: int | None = Field(None, description="By default 14 days, 4 weeks, 12 months or 3 years.")
-    folds: int = Field(3, ge=1, le=20, description="How many times each forecaster is fitted.")
-    origins_per_fold: int = Field(8, ge=1, le=backtests.MAX_ORIGINS)
+    folds: int = Field(FOLDS, ge=1, le=20, description="How many times each forecaster is fitted.")
+    origins_per_fold: int = Field(ORIGINS_PER_FOLD, ge=1, le=backtests.MAX_ORIGINS)
     holdout_from: str | None = Field(
         None,
         description="Instead of rolling folds: fit once on all before this period, and forecast the rest.",
@@ -111,7 +112,7 @@ def start_backtest(context: Ctx, body: BacktestIn) -> Any:
         backtests.Contender(own, {}) if isinstance(own, str) else backtests.Contender(**own.model_dump())
         for own in body.forecasters
     ]
-    split = backtests.Split(body.folds, body.origins_per_fold, body.holdout_from)
+    split = Split(body.folds, body.origins_per_fold, body.holdout_from)
     return backtests.request_backtest(context, body.group, contenders, body.horizon, split, body.learn_from)
 
 

@@ -25,7 +25,6 @@ class Stepwise:
         self.steps: list[tuple[int, bool]] = []  # each step's input, and whether it was added
         while self._step():
             pass
-        self.aic = self._aic(self.kept)
         self.coef_ = np.zeros(inputs.shape[1])
         self.coef_[self.kept] = self._solve(self.kept)
         self.intercept_ = float(target.mean() - inputs.mean(axis=0) @ self.coef_)
