@@ -50,9 +50,9 @@ def grid_readings(series: Sequence[Series], readings: pd.DataFrame, span: range)
     values = _Values(
         place, *(readings[name].to_numpy() for name in ("first_day", "last_day", "value", "measured"))
     )
-    grids = {}
+    grids, wanted = {}, (place >= 0) & (values.first_day < calendar.first_days(span.stop))
     for code, name in enumerate(names):
-        own = np.flatnonzero((variable == code) & (place >= 0))
+        own = np.flatnonzero((variable == code) & wanted)
         implausible = np.zeros(len(own), bool)
         implausible[implausible_readings(name, values.value[own])] = True
         if len(own) and (grid := _grid(values.where(own), fineness[own], implausible, rows, calendar, span)):

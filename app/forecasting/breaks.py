@@ -15,10 +15,11 @@ from app.domain.quantiles import LEVELS, NORMAL_SCORES, widened
 from app.forecasting.late_reports import late_reports
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
-from app.forecasting.windows import carried_forward, lagged
+from app.forecasting.windows import carried_forward, lagged, last_seen
 
 _SPANS = {"daily": (1, 2, 4, 7, 14), "weekly": (1, 2, 4, 8), "monthly": (1, 2, 4), "yearly": (1, 2)}
 _FEWEST_PERIODS = 12  # before the move, to know what is usual
+_LONGEST_GAP = 3  # periods for which a count stands in for missing ones
 _NOVELTY = 2  # times the largest earlier move
 _BY_CHANCE = 2.2  # Poisson deviations, which a move must pass however steady the past
 # The weights of the model, the new level, and the forecast without the move.
@@ -45,9 +46,11 @@ def find_breaks(panel: Panel) -> dict[int, Break]:
 def _breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
     late = late_reports(panel)  # a count that is as far from complete as usual has not moved
     logs = carried_forward(scale.to_logs(panel.cases) + (late.growth if late else 0))
+    # What changed over a long gap did not change in one period.
+    logs[np.arange(panel.length) - last_seen(panel.cases) > _LONGEST_GAP] = np.nan
     # The median of three, so that a blip which has passed is not taken for the old level.
     levels = median_filter(np.nan_to_num(logs), size=(1, 3), origin=(0, 1), mode="nearest")
-    levels[np.isnan(lagged(logs, 2))] = np.nan
+    levels[np.isnan(logs + lagged(logs, 1) + lagged(logs, 2))] = np.nan
     breaks: dict[int, Break] = {}
     points = panel.points
     for span in _SPANS[panel.calendar.frequency]:

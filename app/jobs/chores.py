@@ -14,5 +14,5 @@ CHORES: dict[Callable[[Context], object], float] = {
     webhook_sending.prune_delivery_log: 3600,
     upkeep.refit_unusable_models: 3600,
     upkeep.prune: 3600,
-    upkeep.thin_repeats: 6 * 3600,
+    upkeep.set_repeats_aside: 3600,
 }

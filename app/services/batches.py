@@ -13,7 +13,7 @@ from app.domain.errors import InvalidInput, Notice, listed
 from app.domain.periods import EARLIEST_DAY, day_date
 from app.services import audit, case_series
 from app.services.context import Context, actor
-from app.storage import alerts, groups, observations, readings, records, tables
+from app.storage import alerts, groups, observations, readings, records, repeats, tables
 from app.storage import series as series_store
 from app.storage.records import Record
 from app.storage.revision_log import Reach
@@ -120,6 +120,7 @@ def undo(context: Context, batch_id: str) -> tuple[Record, list[Notice]]:
         if batch.undone_at:
             return batch, []
         if batch.kind == "readings":
+            repeats.OF_READINGS.forget_batch(connection, batch.key)
             touched = series_store.find_any(
                 connection, "location", readings.delete_batch(connection, batch.key)
             )
@@ -127,6 +128,7 @@ def undo(context: Context, batch_id: str) -> tuple[Record, list[Notice]]:
             keys = case_series.delete_batch(connection, batch.key, context.now().tzinfo)
             touched = series_store.find_any(connection, "key", keys)
         else:
+            repeats.OF_COUNTS.forget_batch(connection, batch.key)
             for later in observations.later_repeats(connection, batch.key):
                 detail = (
                     f"The batch of {later.posted_at:%Y-%m-%d %H:%M} UTC ({later.id}) repeats some of its "

@@ -1,32 +1,27 @@
 """Posting case counts."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
-from app.domain import reports
-from app.domain.errors import Busy, Conflict, Notice, quoted
+from app.domain.errors import Busy, Conflict, quoted
 from app.domain.moments import microseconds
 from app.domain.periods import Frequency
-from app.domain.reports import CELL, PERIOD, WHOLE_PERIOD, ends_run, in_order, starts_run, with_summed_day
 from app.domain.series import Series
-from app.domain.suspicion import NEIGHBOURS
-from app.intake.columns import refuse
-from app.intake.observations import HOW_TO_POST_DAYS, check_observations
+from app.intake.observations import check_observations
 from app.services import batches
 from app.services.context import Context
-from app.services.count_notices import blanks_over_counts, change_notices, days_outranked, large_revisions
+from app.services.count_effects import effect_of
+from app.services.count_notices import blanks_over_counts
 from app.services.series import check_groups, create_all
 from app.storage import cases as cases_store
 from app.storage import observations
 from app.storage import series as series_store
 from app.storage.records import Record
 from app.storage.revision_log import Reach
-
-_NEW_BATCH = np.iinfo(np.int64).max  # sorts after every stored one
 
 
 def post(
@@ -72,45 +67,36 @@ def _plan(
     existing: dict[int, Series],
     create: dict[int, Series],
 ) -> batches.Plan:
-    series = existing | create
+    series, effects = existing | create, []
+    # Each calendar numbers its periods differently, so each is looked up on its own.
+    for calendar in dict.fromkeys(own.calendar for own in series.values()):
+        new = posted[posted["series"].isin([key for key, own in series.items() if own.calendar == calendar])]
+        if len(new):
+            effects.append(effect_of(connection, new, calendar, series))
 
     def write(batch: int) -> None:
         keys = {key: key for key in existing} | create_all(connection, create)
         observations.add(connection, posted.assign(series=posted["series"].map(keys), batch=batch))
+        if posted["timed"].any():
+            observations.bring_back_repeats(connection, existing, batch)
 
     def repeat(batch: Record) -> None:
         """Rows with no `reported` are confirmed as of now, so no report from before now may displace them."""
         first_posted = microseconds(batch.posted_at)
         again = posted[~posted["timed"] & (posted["reported"] > first_posted)]
-        observations.delete_confirmations(
-            connection, again["series"].unique().tolist(), batch.key, first_posted
-        )
+        # The last confirmation can go, unless it is what outranks another report.
+        times = (own.versions.loc[own.versions["batch"] == batch.key, "reported"] for own in effects)
+        needed = max([first_posted, *chain.from_iterable(times)])
+        observations.delete_confirmations(connection, existing, batch.key, needed)
         observations.add(connection, again.assign(batch=batch.key))
 
-    # Each calendar numbers its periods differently, so each is looked up on its own.
-    inserted = revised = 0
-    days: list[int] = []
-    warnings: list[Notice] = []
-    for calendar in dict.fromkeys(own.calendar for own in series.values()):
-        new = posted[posted["series"].isin([key for key, own in series.items() if own.calendar == calendar])]
-        if new.empty:
-            continue
-        first, last = int(new["period"].min()), int(new["period"].max())
-        days += [int(calendar.first_days(first)), int(calendar.last_days(last))]
-        stored = observations.load(connection, new["series"].unique().tolist(), first - 4 * NEIGHBOURS, last)
-        _refuse_other_dates(new, stored[stored["period"] >= first], series)
-        both = pd.concat([stored, new.assign(batch=_NEW_BATCH)], ignore_index=True)
-        changes = _changes(both)
-        inserted += int(changes["inserted"].sum())
-        revised += int((~changes["inserted"]).sum())
-        current = reports.current(reports.versions(both, calendar))
-        warnings += large_revisions(new, changes, series)
-        warnings += [*change_notices(current, changes, series), *days_outranked(current, changes, series)]
+    inserted, revised = sum(own.inserted for own in effects), sum(own.revised for own in effects)
+    days = [day for own in effects for day in own.days]
     return batches.Plan(
         inserted,
         revised,
         len(table) - inserted - revised,
-        warnings,
+        [warning for own in effects for warning in own.warnings],
         {own.group for own in series.values()},
         Reach(counts_from=min(days, default=None)),
         batches.about((own.id for own in series.values()), days),
@@ -119,38 +105,3 @@ def _plan(
         [own.id for own in create.values()],
         repeat=repeat,
     )
-
-
-def _refuse_other_dates(new: pd.DataFrame, stored: pd.DataFrame, series: Mapping[int, Series]) -> None:
-    """Tuesday's count must not replace Monday's as the week's."""
-    dated = new[~new["part"] & (new["day"] != WHOLE_PERIOD)]
-    earlier = stored.loc[stored["day"] != WHOLE_PERIOD, [*PERIOD, "day", "part"]].drop_duplicates()
-    pairs = (
-        dated.reset_index(names="row").merge(earlier, on=PERIOD, suffixes=("", "_stored")).set_index("row")
-    )
-
-    def message(at: int) -> str:
-        own, period = series[int(pairs["series"].iloc[at])], int(pairs["period"].iloc[at])
-        day = own.calendar.start(period) + pd.Timedelta(days=int(pairs["day_stored"].iloc[at]))
-        return (
-            f"{quoted(own.id)} already has a count dated {day} in this {own.calendar.unit}. "
-            f"{HOW_TO_POST_DAYS} To revise the whole of it, date the row {own.calendar.label(period)}."
-        )
-
-    refuse(pairs["day"].rename("date"), (pairs["day"] != pairs["day_stored"]) | pairs["part_stored"], message)
-
-
-def _changes(both: pd.DataFrame) -> pd.DataFrame:
-    """The new reports that add or alter a value. One that a stored report outranks alters nothing."""
-    table = in_order(with_summed_day(both), [*CELL, "reported", "batch"])
-    is_new, position = (table["batch"] == _NEW_BATCH).to_numpy(), np.arange(len(table))
-    # For each row, the next stored report and the end of its cell, as positions.
-    next_stored, cell_end = (
-        np.minimum.accumulate(np.where(marks, position, len(table))[::-1])[::-1]
-        for marks in (~is_new, ends_run(table, CELL))
-    )
-    differs = starts_run(table, [*CELL, "cases", "complete"])
-    before = np.roll(table["cases"].to_numpy(), 1)
-    return table.assign(inserted=starts_run(table, CELL), cases_before=before)[
-        is_new & differs & (next_stored > cell_end)
-    ]

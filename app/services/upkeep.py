@@ -11,7 +11,6 @@ MODELS_KEPT = 20  # for each group, beside the active one and the one active bef
 MODEL_AGE = timedelta(days=30)
 FORECAST_AGE = timedelta(days=5 * 365)
 JOB_AGE = timedelta(days=90)
-REPEAT_AGE = timedelta(days=1)
 _OWNERS_AT_ONCE = 20  # so that other writers get their turn
 
 
@@ -29,18 +28,17 @@ def prune(context: Context) -> None:
         (folder / path).unlink(missing_ok=True)
 
 
-def thin_repeats(context: Context) -> None:
+def set_repeats_aside(context: Context) -> None:
     """It changes no value, so no group needs a new revision."""
-    old = context.now() - REPEAT_AGE
     for kind in (repeats.OF_COUNTS, repeats.OF_READINGS):
         with context.db.reading() as connection:
             owners = kind.owners(connection)
         for some in chunks(owners, _OWNERS_AT_ONCE):
             with context.db.reading() as connection:
-                if not kind.exist(connection, some, old):
+                if not kind.exist(connection, some):
                     continue
             with context.db.writing() as connection:
-                kind.delete(connection, some, old)
+                kind.set_aside(connection, some)
 
 
 def refit_unusable_models(context: Context) -> None:

@@ -1,11 +1,11 @@
 """Posted reports of cases. They go only with their batch or series, or when case lists are recounted."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 import sqlalchemy as sa
 
-from app.storage import tables
+from app.storage import repeats, tables
 from app.storage.bulk import chunks, insert_numbers, select_span
 from app.storage.records import Record, matching_any
 
@@ -21,6 +21,14 @@ def load(
 
 def add(connection: sa.Connection, reports: pd.DataFrame) -> None:
     insert_numbers(connection, _table, reports)
+
+
+def bring_back_repeats(connection: sa.Connection, series: Iterable[int], batch: int) -> None:
+    """For a new batch, whose reports may be dated between repeats that were set aside."""
+    for chunk in chunks(series):
+        repeats.OF_COUNTS.bring_back_beside(
+            connection, _table.c.series.in_(chunk), _table.c.batch == batch, _table.c.timed
+        )
 
 
 def newest_periods(connection: sa.Connection, group: str | None = None) -> dict[int, int]:
@@ -56,11 +64,11 @@ def later_repeats(connection: sa.Connection, batch: int) -> list[Record]:
     known_before = sa.exists().where(
         same_period(before), before.c.batch < batch, before.c.cases == own.c.cases
     )
-    repeats = sa.select(after.c.batch).join_from(
+    later = sa.select(after.c.batch).join_from(
         own, after, same_period(after) & (after.c.cases == own.c.cases)
     )
-    repeats = repeats.where(own.c.batch == batch, after.c.batch > batch, ~known_before)
-    batches = tables.batches.select().where(tables.batches.c.key.in_(repeats))
+    later = later.where(own.c.batch == batch, after.c.batch > batch, ~known_before)
+    batches = tables.batches.select().where(tables.batches.c.key.in_(later))
     return list(connection.execute(batches.limit(3)))
 
 
@@ -72,14 +80,15 @@ def delete_batch(connection: sa.Connection, batch: int) -> set[int]:
     return series
 
 
-def delete_confirmations(connection: sa.Connection, series: Iterable[int], batch: int, posted: int) -> None:
-    """The rows that a batch gained by being posted again, after the time `posted`."""
-    later = _table.delete().filter_by(batch=batch, timed=False).where(_table.c.reported > posted)
+def delete_confirmations(connection: sa.Connection, series: Iterable[int], batch: int, after: int) -> None:
+    """The rows that a batch gained by being posted again, if reported after this time."""
+    later = _table.delete().filter_by(batch=batch, timed=False).where(_table.c.reported > after)
     for chunk in chunks(series):
         connection.execute(later.where(_table.c.series.in_(chunk)))
 
 
-def delete_series(connection: sa.Connection, series: Iterable[int]) -> None:
+def delete_series(connection: sa.Connection, series: Collection[int]) -> None:
+    repeats.OF_COUNTS.forget_owners(connection, series)
     for chunk in chunks(series):
         connection.execute(_table.delete().where(_table.c.series.in_(chunk)))
 

@@ -1,65 +1,108 @@
-"""Thins out values that batch after batch repeats, so that a feed may post its whole history every day.
+"""Sets aside values that batch after batch repeats, so that a feed may post its whole history every day.
 
-The first of a run says when the value became known, and the last that it still holds.
+A row between two equal ones changes no answer, so no read needs it. It matters again only when one of those
+is undone, or another report is dated between them, and then it is brought back.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.sql.base import ReadOnlyColumnCollection
 
 from app.domain.reports import WHOLE_PERIOD
 from app.storage import tables
+from app.storage.bulk import chunks, insert_numbers, select_numbers
+
+Columns = ReadOnlyColumnCollection[str, Any]
+Keys = sa.Select[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
 class Repeats:
-    owner: sa.Column[int]
-    cell: tuple[sa.ColumnElement[Any], ...]  # the rows that speak of one thing
-    order: tuple[sa.Column[int], ...]
-    content: tuple[sa.Column[Any], ...]
+    table: sa.Table
+    aside: sa.Table
+    cell: Callable[[Columns], tuple[sa.ColumnElement[Any], ...]]  # its first is the series or stream
+    order: tuple[str, ...]
+    content: tuple[str, ...]
 
     def owners(self, connection: sa.Connection) -> list[int]:
-        """The series or streams that may have any."""
-        crowded = sa.select(self.owner).group_by(*self.cell).having(sa.func.count() > 2).subquery()
+        """The series or streams that may have some to set aside."""
+        cell = self.cell(self.table.c)
+        crowded = sa.select(cell[0]).group_by(*cell).having(sa.func.count() > 2).subquery()
         return list(connection.scalars(sa.select(crowded).distinct()))
 
-    def exist(self, connection: sa.Connection, owners: list[int], posted_before: datetime) -> bool:
-        return bool(connection.scalar(sa.select(self._inner_rows(owners, posted_before).exists())))
+    def exist(self, connection: sa.Connection, owners: list[int]) -> bool:
+        return bool(connection.scalar(sa.select(self._inner_rows(owners).exists())))
 
-    def delete(self, connection: sa.Connection, owners: list[int], posted_before: datetime) -> None:
-        table = self.owner.table
-        inner = sa.tuple_(*table.primary_key).in_(self._inner_rows(owners, posted_before))
-        connection.execute(table.delete().where(self.owner.in_(owners), inner))
+    def set_aside(self, connection: sa.Connection, owners: list[int]) -> None:
+        _move(connection, self.table, self.aside, self._inner_rows(owners))
 
-    def _inner_rows(self, owners: list[int], posted_before: datetime) -> sa.Select[*tuple[Any, ...]]:
-        """The primary keys of those that are the same as the row before and the row after."""
-        key = self.owner.table.primary_key
+    def bring_back_beside(self, connection: sa.Connection, *chosen: sa.ColumnElement[bool]) -> None:
+        """The nearest before, and the nearest after, each of the table's rows that meets these conditions."""
+        if not connection.scalar(sa.select(self.aside.select().exists())):
+            return
+        other = self.aside.alias().c
+        same_cell = [one == two for one, two in zip(self.cell(self.table.c), self.cell(other), strict=True)]
+        here, there = (sa.tuple_(*own[self.order]) for own in (self.table.c, other))
+        nearest = []
+        for side, direction in ((there < here, sa.desc), (there > here, sa.asc)):
+            first = sa.select().where(*same_cell, side).order_by(*map(direction, other[self.order])).limit(1)
+            key = (first.add_columns(other[own.name]).correlate(self.table) for own in self.aside.primary_key)
+            nearest.append(
+                sa.select(*(own.scalar_subquery() for own in key)).select_from(self.table).where(*chosen)
+            )
+        _move(connection, self.aside, self.table, *nearest)
+
+    def forget_batch(self, connection: sa.Connection, batch: int) -> None:
+        """Call it before the batch's other rows are deleted."""
+        connection.execute(self.aside.delete().filter_by(batch=batch))
+        self.bring_back_beside(connection, self.table.c.batch == batch)
+
+    def forget_owners(self, connection: sa.Connection, owners: Iterable[int]) -> None:
+        for chunk in chunks(owners):
+            connection.execute(self.aside.delete().where(self.cell(self.aside.c)[0].in_(chunk)))
+
+    def _inner_rows(self, owners: list[int]) -> Keys:
+        """Those that are the same as the row before and the row after."""
+        own, cell = self.table.c, self.cell(self.table.c)
         same = sa.and_(
             *(
-                neighbour(column).over(partition_by=self.cell, order_by=self.order) == column
+                neighbour(own[name]).over(partition_by=cell, order_by=list(own[self.order])) == own[name]
                 for neighbour in (sa.func.lag, sa.func.lead)
-                for column in self.content
+                for name in self.content
             )
         )
-        rows = sa.select(*key, same.label("same")).where(self.owner.in_(owners)).correlate(None).subquery()
-        old = sa.select(tables.batches.c.key).where(tables.batches.c.posted_at < posted_before)
-        return sa.select(*(rows.c[own.name] for own in key)).where(rows.c.same, rows.c.batch.in_(old))
+        key = self.table.primary_key
+        rows = sa.select(*key, same.label("same")).where(cell[0].in_(owners)).correlate(None).subquery()
+        return sa.select(*(rows.c[column.name] for column in key)).where(rows.c.same)
 
 
-_counts, _readings = tables.observations.c, tables.readings.c
-_SUMMED_DAY = sa.case((_counts.part, _counts.day), else_=sa.literal_column(str(WHOLE_PERIOD)))
+def _move(connection: sa.Connection, source: sa.Table, target: sa.Table, *keys: Keys) -> None:
+    for own in keys:
+        # Read first, since `keys` would name other rows once either table has changed.
+        chosen = sa.tuple_(*source.primary_key).in_(own)
+        rows = select_numbers(connection, source.select().where(chosen))
+        connection.execute(source.delete().where(chosen))
+        insert_numbers(connection, target, rows)
+
+
+def _count_cell(own: Columns) -> tuple[sa.ColumnElement[Any], ...]:
+    return own.series, own.period, sa.case((own.part, own.day), else_=sa.literal_column(str(WHOLE_PERIOD)))
+
 
 OF_COUNTS = Repeats(
-    _counts.series,
-    (_counts.series, _counts.period, _SUMMED_DAY),
-    (_counts.reported, _counts.batch),
-    (_counts.cases, _counts.complete),
+    tables.observations,
+    tables.repeated_observations,
+    _count_cell,
+    ("reported", "batch"),
+    ("cases", "complete"),
 )
 OF_READINGS = Repeats(
-    _readings.stream,
-    (_readings.stream, _readings.period),
-    (_readings.batch,),
-    (_readings.value, _readings.measured),
+    tables.readings,
+    tables.repeated_readings,
+    lambda own: (own.stream, own.period),
+    ("batch",),
+    ("value", "measured"),
 )

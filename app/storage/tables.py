@@ -134,6 +134,16 @@ readings = Table(
     sqlite_with_rowid=False,
 )
 
+
+def _like(table: Table, name: str) -> Table:
+    columns = (Column(own.name, own.type, primary_key=own.primary_key, nullable=False) for own in table.c)
+    return Table(name, metadata, *columns, sqlite_with_rowid=False)
+
+
+# See `app.storage.repeats`.
+repeated_observations = _like(observations, "repeated_observations")
+repeated_readings = _like(readings, "repeated_readings")
+
 reading_streams = Table(
     "reading_streams",
     metadata,

@@ -208,6 +208,9 @@ def test_the_same_batch_posted_again_outranks_a_report_dated_between_the_two(api
     assert api.post_cases(series, dated([100]))["batch"] == first
     late = api.post_cases(series, [row | {"reported": between} for row in dated([60])])["batch"]
     assert api.cases(series) == [100]
+    then = datetime.now(UTC).isoformat()
+    api.post_cases(series, dated([100]))
+    assert api.cases(series, as_of=then) == [100]
     for batch in (late, first):
         api.ok("DELETE", f"/batches/{batch}")
     assert api.cases(series) == []
@@ -232,3 +235,14 @@ def test_a_batch_says_what_it_was_about(api):
     series = api.new_series()
     batch = api.post_cases(series, dated([1, 2, 3]))["batch"]
     assert api.ok("DELETE", f"/batches/{batch}")["about"] == f"'{series}', 2020-01-05 to 2020-01-25"
+
+
+def test_days_posted_again_after_a_total_revise_it_and_the_forecast_follows(api):
+    series = api.new_series()
+    days = dated([10] * 70, days=1)
+    first = api.post_cases(series, days, frequency="daily")
+    post(api, series, 100, on="2020-W11")
+    assert api.forecast(series)["last_cases"] == 100
+    again = api.post_cases(series, days, frequency="daily")
+    assert (counts(again), again["batch"] == first["batch"]) == ((0, 1, 69), False)
+    assert api.forecast(series)["last_cases"] == api.cases(series)[-1] == 70

@@ -83,3 +83,10 @@ def test_a_fall_like_none_before_is_a_break_though_a_rise_was_nearly_as_steep():
     waves = np.exp(np.cumsum([7, *([0.8] + [-0.05] * 16) * 3])).round().tolist()
     assert find_breaks(panel_of([*waves, waves[-1] // 3]))[0].span == 1
     assert find_breaks(panel_of([*waves, waves[-1] // 1.1])) == {}
+
+
+@pytest.mark.parametrize("since_gap", [1, 2, 3])
+def test_the_change_over_a_long_gap_is_no_break(since_gap):
+    cases = (100 * np.exp(2.2 * np.sin(2 * np.pi * np.arange(247 + since_gap) / 52))).round()
+    cases[225:247] = np.nan
+    assert find_breaks(panel_of(cases)) == {}

@@ -57,6 +57,7 @@ def test_any_run_of_posts_and_undos_gives_what_a_fresh_read_does(context, freque
             posted.append(post_counts(context, calendar, place, dates, random.integers(0, 4, length)))
         elif kind < 0.92 or not posted:
             own = Calendar(random.choice(list(STEP_DAYS)), "monday")
+            day += 1750 * (turn % 10 == 0)  # past any horizon of days or weeks
             values = {random.choice(["humidity", "o3"]): random.choice([10.0, 20, 35, 70, -999], length)}
             table = pd.DataFrame({"location": place, "date": periods(own, day, length), **values})
             posted.append(reading_feed.post(context, table, own)["batch"])

@@ -1,12 +1,15 @@
-from datetime import timedelta
-
+import numpy as np
 import pandas as pd
+import pytest
 import sqlalchemy as sa
 
 from app.domain.periods import Calendar
 from app.services import batches, jobs, observation_feed, reading_feed, series, stored_data, upkeep
+from app.services.context import Context
+from app.settings import Settings
 from app.storage import jobs as job_store
 from app.storage import model_files, tables
+from app.storage.schema import migrate
 from tests.service import dated
 
 
@@ -15,38 +18,49 @@ def rows_in(context, table):
         return connection.scalar(sa.select(sa.func.count()).select_from(table))
 
 
-def test_a_whole_history_posted_again_and_again_is_kept_twice_and_reads_the_same(context):
-    def shown():
-        counts = stored_data.observations_of(context, "flu")[1][["period", "cases", "reported"]]
-        return counts.to_numpy().tolist(), stored_data.readings_at(context, "flu").to_dict()
-
-    def post(values):
-        table = pd.DataFrame(dated(values)).astype({"cases": float})
+def test_a_whole_history_posted_again_and_again_is_read_as_two_rows_a_period(context):
+    series.put(context, "flu", {"frequency": "weekly"})
+    for revised in (1, 2, 1, 2, 3, 4):
+        table = pd.DataFrame(dated([5.0, 6, revised]))
         reading_feed.post(
             context, table.rename(columns={"cases": "o3"}).assign(location="flu"), Calendar("weekly")
         )
-        return observation_feed.post(context, table.assign(series="flu"), None)["batch"]
-
-    series.put(context, "flu", {"frequency": "weekly"})
-    posted = [post([5, 6, revised]) for revised in (1, 2, 1, 2, 3, 4)]
-    before = shown()
-    upkeep.thin_repeats(context)
-    assert rows_in(context, tables.observations) == 18  # today's batches stay whole
-    context.shift = upkeep.REPEAT_AGE + timedelta(minutes=1)
-    upkeep.thin_repeats(context)
+        observation_feed.post(context, table.assign(series="flu"), None)
+    upkeep.set_repeats_aside(context)
     assert [rows_in(context, own) for own in (tables.observations, tables.readings)] == [2 + 2 + 6] * 2
-    assert shown() == before
-    for batch in (posted[-1], posted[-2]):
-        batches.undo(context, batch)
-    assert [cases for _, cases, _ in shown()[0]] == [5, 6, 2]
+    series.delete(context, "flu")
+    assert rows_in(context, tables.repeated_observations) == 0
 
 
-def test_days_that_happen_to_be_equal_are_not_taken_for_repeats(context):
-    series.put(context, "flu", {"frequency": "weekly"})
-    observation_feed.post(context, pd.DataFrame(dated([3.0] * 7, days=1)).assign(series="flu"), "daily")
-    context.shift = 2 * upkeep.REPEAT_AGE
-    upkeep.thin_repeats(context)
-    assert stored_data.observations_of(context, "flu")[1]["cases"].tolist() == [21]
+@pytest.mark.parametrize("frequency", [None, "daily"])
+def test_setting_repeats_aside_changes_no_answer_after_any_later_post_or_undo(context, tmp_path, frequency):
+    def answers(own):
+        times = [None, *(f"2021-01-{day:02d}" for day in range(1, 10, 2))]
+        counts = [stored_data.observations_of(own, "flu", at)[1][["period", "cases"]] for at in times]
+        return [each.to_numpy().tolist() for each in counts], stored_data.readings_at(own, "flu").to_json()
+
+    whole = Context(Settings(database_url=f"sqlite:///{tmp_path}/whole.db"))
+    migrate(whole.db)
+    random, both, posted, most_aside = np.random.default_rng(1), (context, whole), [], 0
+    for own in both:
+        series.put(own, "flu", {"frequency": "weekly"})
+    for turn in range(70):
+        values = random.choice([5.0, 5, 5, 5, 9], random.integers(1, 4))
+        table = pd.DataFrame(dated(values, days=1 if frequency else 7))
+        if turn > 24 and random.random() < 0.6:
+            for own, batch in zip(both, posted.pop(random.choice([0, -1, len(posted) // 2])), strict=True):
+                batches.undo(own, batch)
+        elif turn % 3:
+            table = table.assign(series="flu", reported=f"2021-01-{random.integers(1, 10):02d}")
+            posted.append([observation_feed.post(own, table, frequency)["batch"] for own in both])
+        else:
+            table = table.rename(columns={"cases": "o3"}).assign(location="flu")
+            posted.append([reading_feed.post(own, table, Calendar("daily"))["batch"] for own in both])
+        assert answers(context) == answers(whole)
+        upkeep.set_repeats_aside(context)
+        most_aside = max(most_aside, rows_in(context, tables.repeated_observations))
+    whole.close()
+    assert most_aside > 5
 
 
 def test_a_file_that_a_finished_job_never_registered_is_removed_and_no_other(context):

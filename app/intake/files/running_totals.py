@@ -1,17 +1,18 @@
 """Running totals, which would give a confident and absurd forecast if they were taken for new cases."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 
 from app.domain.errors import InvalidInput
-from app.domain.reports import starts_run
 from app.domain.suspicion import look_cumulative
 from app.intake.columns import parse_periods
 from app.intake.files import words
 from app.intake.files.account import FileAccount
 from app.intake.files.implied_calendar import implied_calendar
 
-_ROWS_JUDGED = 100_000
+_ROWS_JUDGED, _SERIES_JUDGED = 100_000, 50
 
 
 def refuse_if_cumulative(frame: pd.DataFrame, account: FileAccount) -> None:
@@ -19,8 +20,15 @@ def refuse_if_cumulative(frame: pd.DataFrame, account: FileAccount) -> None:
     columns = account.used_columns["cases"]
     for name in filter(words.CUMULATIVE.occur, columns):
         raise InvalidInput(f"its name says that it holds running totals. {advice}", column=name)
-    known = frame[frame["cases"].notna()].head(_ROWS_JUDGED).sort_values(["series", "date"])
-    if look_cumulative(known["cases"].mask(starts_run(known, ["series"])).to_numpy()):
+    known = frame[frame["cases"].notna()].head(_ROWS_JUDGED)
+    # Each period's newest report, since a count that fills in over several climbs too.
+    known = known.sort_values(list(known.columns.drop("cases"))).drop_duplicates(
+        ["series", "date"], keep="last"
+    )
+    verdicts = [
+        look_cumulative(own.to_numpy()) for _, own in islice(known.groupby("series")["cases"], _SERIES_JUDGED)
+    ]
+    if account.frequency != "yearly" and 2 * sum(verdicts) >= len(verdicts) > 0:
         raise InvalidInput(f"the counts hardly ever fall, like running totals. {advice}", column=columns[0])
 
 
@@ -33,10 +41,15 @@ def differences(frame: pd.DataFrame, account: FileAccount) -> pd.DataFrame:
     before = cells.assign(period=periods + 1).drop_duplicates(["series", "period"])
     before = cells[["series", "period"]].merge(before, "left", on=["series", "period"])["cases"]
     steps = (frame["cases"].to_numpy() - before.to_numpy()).round(9)
-    if (fell := steps < 0).any():
-        account.warn(
-            "total_fell",
-            f"The total falls {fell.sum():,} times, first in row {frame.index[fell.argmax()]}: a fresh start "
-            "or a correction. The new cases of such a period cannot be told, so they are missing.",
+    steps[steps < 0] = np.nan
+    if np.isnan(steps).all():
+        raise InvalidInput(
+            "No running total has that of the period before it. Start the file a period sooner."
         )
-    return frame.assign(cases=np.where(fell, np.nan, steps))
+    if (lost := np.isnan(steps) & frame["cases"].notna().to_numpy()).any():
+        account.warn(
+            "no_total_before",
+            f"The new cases of {lost.sum():,} periods, first in row {frame.index[lost.argmax()]}, cannot be "
+            "told and are missing: the period before has no total in this file, or a larger one.",
+        )
+    return frame.assign(cases=steps)

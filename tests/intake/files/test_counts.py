@@ -324,3 +324,23 @@ def test_a_mark_for_missing_does_not_name_a_series():
 def test_a_column_that_is_nearly_named_is_suggested():
     with pytest.raises(InvalidInput, match="Was 'Dengue Fever' meant"):
         read("date,Dengue Fever,Mumps\n2024-01-07,3,1\n", series="s", cases_column=["dengue"])
+
+
+def test_totals_whose_new_cases_cannot_be_told_are_named_or_refused():
+    [warning] = read(weekly_file([5, 9, "", 20, 26]), series="s", counts="cumulative")[1].warnings
+    assert "2 periods, first in row 2" in warning.detail
+    with pytest.raises(InvalidInput, match="a period sooner"):
+        read(weekly_file([260]), series="s", counts="cumulative", frequency="weekly")
+
+
+def test_short_upswings_revisions_and_rising_years_are_not_taken_for_running_totals():
+    climbs = np.random.default_rng(0).poisson(55, (50, 7)).cumsum(axis=1).tolist()
+    upswings = [f"s{at},{row['date']},{row['cases']}" for at, own in enumerate(climbs) for row in dated(own)]
+    revisions = [
+        f"s,{week['date']},{cases},2022-01-{day + 1:02d}"
+        for week in dated(climbs)
+        for day, cases in enumerate(week["cases"])
+    ]
+    years = [f"s,{1990 + at},{cases}" for at, cases in enumerate(NEW_CASES[:30].cumsum())]
+    for more, lines in (("", upswings), (",reported", revisions), ("", years)):
+        assert len(rows("\n".join([f"series,date,cases{more}", *lines]))) == len(lines)
