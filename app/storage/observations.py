@@ -25,10 +25,12 @@ def add(connection: sa.Connection, reports: pd.DataFrame) -> None:
 
 def bring_back_repeats(connection: sa.Connection, series: Iterable[int], batch: int) -> None:
     """For a new batch, whose reports may be dated between repeats that were set aside."""
+    own, other = _table.c, _table.alias().c
+    back_dated = sa.exists().where(
+        other.series == own.series, other.period == own.period, other.reported > own.reported
+    )
     for chunk in chunks(series):
-        repeats.OF_COUNTS.bring_back_beside(
-            connection, _table.c.series.in_(chunk), _table.c.batch == batch, _table.c.timed
-        )
+        repeats.OF_COUNTS.bring_back_beside(connection, own.series.in_(chunk), own.batch == batch, back_dated)
 
 
 def newest_periods(connection: sa.Connection, group: str | None = None) -> dict[int, int]:

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.sql.base import ReadOnlyColumnCollection
 
 from app.domain.reports import WHOLE_PERIOD
 from app.storage import tables
-from app.storage.bulk import chunks, insert_numbers, select_numbers
+from app.storage.bulk import chunks, insert_numbers
 
 Columns = ReadOnlyColumnCollection[str, Any]
 Keys = sa.Select[*tuple[Any, ...]]
@@ -46,14 +47,15 @@ class Repeats:
         other = self.aside.alias().c
         same_cell = [one == two for one, two in zip(self.cell(self.table.c), self.cell(other), strict=True)]
         here, there = (sa.tuple_(*own[self.order]) for own in (self.table.c, other))
-        nearest = []
+        owner, period, *rest = self.table.primary_key
         for side, direction in ((there < here, sa.desc), (there > here, sa.asc)):
-            first = sa.select().where(*same_cell, side).order_by(*map(direction, other[self.order])).limit(1)
-            key = (first.add_columns(other[own.name]).correlate(self.table) for own in self.aside.primary_key)
-            nearest.append(
-                sa.select(*(own.scalar_subquery() for own in key)).select_from(self.table).where(*chosen)
+            nearest = (
+                sa.select().where(*same_cell, side).order_by(*map(direction, other[self.order])).limit(1)
             )
-        _move(connection, self.aside, self.table, *nearest)
+            key = (
+                nearest.add_columns(other[own.name]).correlate(self.table).scalar_subquery() for own in rest
+            )
+            _move(connection, self.aside, self.table, sa.select(owner, period, *key).where(*chosen))
 
     def forget_batch(self, connection: sa.Connection, batch: int) -> None:
         """Call it before the batch's other rows are deleted."""
@@ -79,13 +81,9 @@ class Repeats:
         return sa.select(*(rows.c[column.name] for column in key)).where(rows.c.same)
 
 
-def _move(connection: sa.Connection, source: sa.Table, target: sa.Table, *keys: Keys) -> None:
-    for own in keys:
-        # Read first, since `keys` would name other rows once either table has changed.
-        chosen = sa.tuple_(*source.primary_key).in_(own)
-        rows = select_numbers(connection, source.select().where(chosen))
-        connection.execute(source.delete().where(chosen))
-        insert_numbers(connection, target, rows)
+def _move(connection: sa.Connection, source: sa.Table, target: sa.Table, keys: Keys) -> None:
+    taken = source.delete().where(sa.tuple_(*source.primary_key).in_(keys)).returning(source)
+    insert_numbers(connection, target, pd.DataFrame(connection.execute(taken).all(), columns=source.c.keys()))
 
 
 def _count_cell(own: Columns) -> tuple[sa.ColumnElement[Any], ...]:
