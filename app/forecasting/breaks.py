@@ -23,9 +23,8 @@ _LONGEST_GAP = 3  # periods for which a count stands in for missing ones
 _NOVELTY = 2  # times the largest earlier move
 _BY_CHANCE = 2.2  # Poisson deviations, which a move must pass however steady the past
 # The weights of the model, the new level, and the forecast without the move.
-_CONFIRMED = (0.2, 0.7, 0.1)  # a second count agrees
-_LONE_RISE = (0.2, 0.4, 0.4)
-_LONE_FALL = (0.1, 0.2, 0.7)  # outbreaks start overnight, but a count that collapses is usually not all in
+_UNCONFIRMED = (0.2, 0.4, 0.4)
+_CONFIRMED = (0.2, 0.7, 0.1)  # once a second count agrees
 _DRIFT = 0.25  # of the move, is how far the new level may go in a period
 _FINE_SCORES = ndtri((np.arange(200) + 0.5) / 200)
 
@@ -64,7 +63,7 @@ def _breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
             novel |= -move > np.fmax(_NOVELTY * fall, rise)
         for row in np.flatnonzero(novel & (points >= 2 * span + _FEWEST_PERIODS)).tolist():
             made = (logs[row] - old[row]) / move[row]  # the share of the move, at each period
-            weights = _CONFIRMED if made[-2] > 0.5 else _LONE_RISE if move[row] > 0 else _LONE_FALL
+            weights = _CONFIRMED if made[-2] > 0.5 else _UNCONFIRMED
             began_sooner = bool(made[-span - 1] > 0.2)  # which the median hides
             breaks.setdefault(row, Break(old[row], logs[row, -1], span + began_sooner, weights))
     return breaks

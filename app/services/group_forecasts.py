@@ -84,7 +84,7 @@ class GroupForecasts:
         horizon = self._horizon(request.horizon)
         if origin < self.panel.first_period:
             raise NoForecast(
-                f"{quoted(series_id)} has no complete cases, or none in its group's last 12 years."
+                f"{quoted(series_id)} has no complete cases, or only ones from many years before its group's."
             )
         trained = source.horizon or max(horizon, permitted_horizon(self.panel.calendar, None))
         skipped = self._bridged(row, request.start, trained + max(trained, _FEWEST_BRIDGED) - horizon)

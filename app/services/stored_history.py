@@ -14,7 +14,7 @@ from app.storage import series as series_store
 
 # Years of history, counted back from the group's newest report.
 TRAINING_YEARS = {"daily": 30, "weekly": 50, "monthly": 100, "yearly": 400}
-FORECAST_YEARS = {"daily": 12, "weekly": 12, "monthly": 12, "yearly": 60}
+FORECAST_YEARS = {"daily": 12, "weekly": 12, "monthly": 50, "yearly": 60}
 
 
 def load(connection: Connection, group: str) -> History:

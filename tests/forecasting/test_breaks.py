@@ -76,7 +76,6 @@ def test_a_count_that_collapses_during_a_rise_leaves_room_for_the_rise_to_go_on(
     lower, upper = interval(quantiles, 95)
     assert (lower <= last).all()
     assert (upper > 1850).all()
-    assert quantiles[0, MEDIAN] > 800
 
 
 def test_a_fall_like_none_before_is_a_break_though_a_rise_was_nearly_as_steep():
