@@ -28,6 +28,7 @@ def _timed(database, series):
             "forecast all": seconds(forecast_all),
         }
         time.sleep(series / 200)
+        # The worst case: a wild count takes a second `predict`, and leaves a gap in every other series.
         api.post_cases("county-0000", [{"date": "2025-06-08", "cases": 40}])
         later = {"after a count": seconds(lambda: api.forecast("county-0000"))}
         time.sleep(series / 200)  # for the archive and the alerts to follow
