@@ -88,10 +88,8 @@ def hedged(panel: Panel, quantiles: Floats, unbroken: Floats, keep_median: bool)
     Both are series x steps x levels, in order.
     """
     scale, breaks = LogScale.of(panel), find_breaks(panel)
-    logs, others = (
-        scale.to_logs(quantiles),
-        scale.to_logs(np.where(np.isfinite(unbroken), unbroken, quantiles)),
-    )
+    logs = scale.to_logs(quantiles)
+    others = np.where(np.isfinite(unbroken), scale.to_logs(unbroken), logs)
     mixed = logs.copy()
     for row, own in breaks.items():
         mixed[row] = [_mixture(logs[row, at], others[row, at], own, at + 1) for at in range(logs.shape[1])]

@@ -40,14 +40,10 @@ class Finding:
 
 def newest_reports(connection: Connection, stored: StoredGroup) -> dict[int, Record]:
     """By series key."""
-    keys = stored.forecasts.history.keys
-    return {
-        key: report
-        for origin, rows in _reported(stored.forecasts)
-        for key, report in observations.newest_reports(
-            connection, (keys[row] for row in rows), origin
-        ).items()
-    }
+    keys, reports = stored.forecasts.history.keys, dict[int, Record]()
+    for origin, rows in _reported(stored.forecasts):
+        reports |= observations.newest_reports(connection, (keys[row] for row in rows), origin)
+    return reports
 
 
 def findings(stored: StoredGroup, reports: dict[int, Record], today: date) -> Iterator[Finding]:

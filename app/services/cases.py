@@ -110,7 +110,7 @@ def _plan(
         ],
         {own.group for own in (fed | created).values()},
         Reach(counts_from=EARLIEST_DAY),  # all is counted again
-        batches.about([series.id], range(new.first_day, new.last_day + 1)),
+        _about(series, new),
         write,
         _preview(own, series, new),
         [own.id for own in created.values()],
@@ -170,6 +170,13 @@ def _differences(before: pd.DataFrame, after: pd.DataFrame) -> tuple[int, int]:
     old, new = details_by_case(before), details_by_case(after)
     kept = old.index.intersection(new.index)
     return len(new) - len(kept), len(old) - int((old[kept] == new[kept]).sum())
+
+
+def _about(series: Series, new: CaseList) -> str:
+    """In whole periods: any key can read it, and a short list's own span would give its cases' dates away."""
+    first, last = series.calendar.periods([new.first_day, new.last_day])
+    days = [int(series.calendar.first_days(first)), int(series.calendar.last_days(last))]
+    return batches.about([series.id], days if new.first_day <= new.last_day else [])
 
 
 def _preview(counts: pd.DataFrame, series: Series, new: CaseList) -> pd.DataFrame:

@@ -85,9 +85,7 @@ def why_ignored(own: SeriesOutlook, name: str, values: Floats) -> str | None:
     if name not in own.outlook.readings:
         if own.source.model is None or name not in own.source.model.fitted.offered_readings:
             return "The model was trained without it. The next training will try it."
-        return (
-            "It was there at training, and the model does not use it: it did not help, or was not asked for."
-        )
+        return "It was there at training, but did not help or was not asked for."
     offsets = np.flatnonzero(np.isfinite(values)) - own.outlook.panel.length + 1
     reach = own.outlook.readings[name]
     if not ((offsets >= reach.start) & (offsets < min(reach.stop, own.steps.stop + 1))).any():

@@ -36,9 +36,8 @@ def matching(context: Context, wanted: SeriesFilter) -> list[Series]:
     with context.db.reading() as connection:
         found = wanted.find(connection)
         if not found and wanted.group is not None:
-            series_store.calendar_of(
-                connection, wanted.group
-            )  # a mistyped group is an error, not an empty list
+            # A mistyped group is an error, not an empty list.
+            series_store.calendar_of(connection, wanted.group)
         return list(found.values())
 
 

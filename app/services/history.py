@@ -22,9 +22,7 @@ class History:
     keys: list[int]  # each row's series
     incomplete: dict[int, int]  # by row, the newest period, where that is not yet complete
     standing: dict[int, Notice] = field(default_factory=dict)  # by row, a warning from its track record
-    left_out: dict[str, Floats] = field(
-        default_factory=dict
-    )  # by reading, each row's newest implausible period
+    left_out: dict[str, Floats] = field(default_factory=dict)  # by reading, its last implausible periods
 
     def notices(self, row: int) -> Iterator[Notice]:
         calendar = self.panel.calendar

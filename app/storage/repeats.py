@@ -95,7 +95,7 @@ OF_COUNTS = Repeats(
     tables.repeated_observations,
     _count_cell,
     ("reported", "batch"),
-    ("cases", "complete"),
+    ("cases", "complete", "day"),
 )
 OF_READINGS = Repeats(
     tables.readings,

@@ -238,3 +238,9 @@ def test_a_full_export_with_rows_deleted_says_that_their_cases_stay(api):
     post(api, series, rows)
     assert warning_codes(post(api, series, rows[:8])) == ["cases_kept"]
     assert warning_codes(post(api, series, [case("new", 9)])) == []
+
+
+def test_the_list_of_batches_does_not_give_a_cases_date_away(api):
+    series = api.new_series()
+    post(api, series, [case("only", 10)], span={})
+    assert api.ok("GET", "/batches", limit=1)["rows"][0]["about"] == f"'{series}', 2024-01-07 to 2024-01-13"

@@ -22,12 +22,9 @@ def refuse_if_cumulative(frame: pd.DataFrame, account: FileAccount) -> None:
         raise InvalidInput(f"its name says that it holds running totals. {advice}", column=name)
     known = frame[frame["cases"].notna()].head(_ROWS_JUDGED)
     # Each period's newest report, since a count that fills in over several climbs too.
-    known = known.sort_values(list(known.columns.drop("cases"))).drop_duplicates(
-        ["series", "date"], keep="last"
-    )
-    verdicts = [
-        look_cumulative(own.to_numpy()) for _, own in islice(known.groupby("series")["cases"], _SERIES_JUDGED)
-    ]
+    known = known.sort_values(list(known.columns.drop("cases")))
+    by_series = known.drop_duplicates(["series", "date"], keep="last").groupby("series")["cases"]
+    verdicts = [look_cumulative(own.to_numpy()) for _, own in islice(by_series, _SERIES_JUDGED)]
     if account.frequency != "yearly" and 2 * sum(verdicts) >= len(verdicts) > 0:
         raise InvalidInput(f"the counts hardly ever fall, like running totals. {advice}", column=columns[0])
 
