@@ -34,9 +34,8 @@ def load(connection: Connection, group: str, revision: str, memo: Memo) -> histo
     """`revision` is the group's, as the connection sees it."""
     members, span = stored_history.extent(connection, group, stored_history.FORECAST_YEARS)
     year = next(iter(members.values())).calendar.year
-    years = range(
-        span.start - span.start % year, span.stop + -span.stop % year
-    )  # a new count seldom moves it
+    # Widened to whole years, so that a new count seldom moves it.
+    years = range(span.start - span.start % year, span.stop + -span.stop % year)
     key = "stored", group
 
     def read() -> _Kept:
