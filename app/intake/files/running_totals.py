@@ -46,7 +46,7 @@ def differences(frame: pd.DataFrame, account: FileAccount) -> pd.DataFrame:
     if (lost := np.isnan(steps) & frame["cases"].notna().to_numpy()).any():
         account.warn(
             "no_total_before",
-            f"The new cases of {lost.sum():,} periods, first in row {frame.index[lost.argmax()]}, cannot be "
-            "told and are missing: the period before has no total in this file, or a larger one.",
+            f"{lost.sum():,} of the totals, first in row {frame.index[lost.argmax()]}, cannot be turned into "
+            "new cases, and stay missing: the period before has no total in this file, or a larger one.",
         )
     return frame.assign(cases=steps)

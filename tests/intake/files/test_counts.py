@@ -328,7 +328,7 @@ def test_a_column_that_is_nearly_named_is_suggested():
 
 def test_totals_whose_new_cases_cannot_be_told_are_named_or_refused():
     [warning] = read(weekly_file([5, 9, "", 20, 26]), series="s", counts="cumulative")[1].warnings
-    assert "2 periods, first in row 2" in warning.detail
+    assert "2 of the totals, first in row 2" in warning.detail
     with pytest.raises(InvalidInput, match="a period sooner"):
         read(weekly_file([260]), series="s", counts="cumulative", frequency="weekly")
 
