@@ -90,6 +90,10 @@ class Calendar:
     def last_days(self, periods: ArrayLike) -> Ints:
         return self.first_days(np.asarray(periods, np.int64) + 1) - 1
 
+    def days_covered(self, first: int, last: int) -> tuple[int, int]:
+        """The first day of one period and the last day of another."""
+        return int(self.first_days(first)), int(self.last_days(last))
+
     def period_of(self, day: date) -> int:
         return int(self.periods(day_number(day)))
 

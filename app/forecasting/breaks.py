@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from app.domain.arrays import Floats
 from app.domain.quantiles import LEVELS, NORMAL_SCORES, widened
-from app.forecasting.late_reports import late_reports
+from app.forecasting.late_reports import settled_logs
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.windows import carried_forward, lagged, last_seen
@@ -39,12 +39,11 @@ class Break:
 
 def find_breaks(panel: Panel) -> dict[int, Break]:
     """By row, where the newest count lies far further from an earlier level than any count before."""
-    return panel.from_cases("breaks", lambda: _breaks(panel, LogScale.of(panel)))
+    return panel.from_cases("breaks", lambda: _breaks(panel))
 
 
-def _breaks(panel: Panel, scale: LogScale) -> dict[int, Break]:
-    late = late_reports(panel)  # a count that is as far from complete as usual has not moved
-    logs = carried_forward(scale.to_logs(panel.cases) + (late.growth if late else 0))
+def _breaks(panel: Panel) -> dict[int, Break]:
+    logs = carried_forward(settled_logs(panel))  # a count as far from complete as usual has not moved
     # What changed over a long gap did not change in one period.
     logs[np.arange(panel.length) - last_seen(panel.cases) > _LONGEST_GAP] = np.nan
     # The median of three, so that a blip which has passed is not taken for the old level.

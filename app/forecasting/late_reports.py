@@ -30,6 +30,12 @@ def late_reports(panel: Panel) -> LateReports | None:
     return panel.from_cases("late reports", lambda: _late_reports(panel, LogScale.of(panel)))
 
 
+def settled_logs(panel: Panel) -> Floats:
+    """The panel's cases on its log scale, as they are expected to be once late reports are in."""
+    late = late_reports(panel)
+    return LogScale.of(panel).to_logs(panel.cases) + (late.growth if late else 0)
+
+
 def _late_reports(panel: Panel, scale: LogScale) -> LateReports | None:
     if panel.reports is None or panel.reports.bulk.all():
         return None

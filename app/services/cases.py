@@ -174,8 +174,7 @@ def _differences(before: pd.DataFrame, after: pd.DataFrame) -> tuple[int, int]:
 
 def _about(series: Series, new: CaseList) -> str:
     """In whole periods: any key can read it, and a short list's own span would give its cases' dates away."""
-    first, last = series.calendar.periods([new.first_day, new.last_day])
-    days = [int(series.calendar.first_days(first)), int(series.calendar.last_days(last))]
+    days = series.calendar.days_covered(*series.calendar.periods([new.first_day, new.last_day]))
     return batches.about([series.id], days if new.first_day <= new.last_day else [])
 
 

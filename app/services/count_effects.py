@@ -48,8 +48,7 @@ def effect_of(
         *change_notices(current, changes, series),
         *days_outranked(current, changes, series),
     ]
-    days = int(calendar.first_days(first)), int(calendar.last_days(last))
-    return Effect(inserted, revised, warnings, days, versions)
+    return Effect(inserted, revised, warnings, calendar.days_covered(first, last), versions)
 
 
 def _refuse_other_dates(new: pd.DataFrame, stored: pd.DataFrame, series: Mapping[int, Series]) -> None:

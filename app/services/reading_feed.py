@@ -82,7 +82,7 @@ def _plan(
         )
         warnings.append(Notice("unused_location", detail))
     groups = {series.group for series in users}
-    days = [int(calendar.first_days(span[0])), int(calendar.last_days(span[1]))] if len(rows) else []
+    days = calendar.days_covered(*span) if len(rows) else ()
     reach, about = Reach(readings_from=min(days, default=None)), batches.about(locations, days)
     return batches.Plan(
         len(rows) - len(both), len(both) - same, same, warnings, groups, reach, about, write, preview

@@ -8,7 +8,7 @@ from app.domain.series import Series
 from app.forecasting.alignment import grid_readings
 from app.forecasting.reading_grid import Grid
 from app.forecasting.spreading import KNOTS
-from app.services.history import History, history_from, versions_by_row, with_readings
+from app.services.history import History, history_of, with_readings
 from app.storage import observations, readings
 from app.storage import series as series_store
 
@@ -20,8 +20,8 @@ FORECAST_YEARS = {"daily": 12, "weekly": 12, "monthly": 50, "yearly": 60}
 def load(connection: Connection, group: str) -> History:
     """All that training reads. Raises NotFound if the group has no series."""
     members, span = extent(connection, group, TRAINING_YEARS)
-    versions = versions_by_row(members, observations.load(connection, members, span.start))
-    return with_readings(history_from(members, versions), load_grids(connection, members, span))
+    posted = observations.load(connection, members, span.start)
+    return with_readings(history_of(members, posted), load_grids(connection, members, span))
 
 
 def extent(connection: Connection, group: str, years: Mapping[str, int]) -> tuple[dict[int, Series], range]:

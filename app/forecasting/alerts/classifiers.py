@@ -14,7 +14,7 @@ from app.domain.quantiles import edge_of
 from app.forecasting.alerts.estimators import NAMES, Classifier, Examples, calibrated
 from app.forecasting.alerts.features import Features, describe, reading_departures
 from app.forecasting.forecaster import SEED
-from app.forecasting.late_reports import late_reports
+from app.forecasting.late_reports import settled_logs
 from app.forecasting.panel import Panel
 from app.forecasting.scale import LogScale
 from app.forecasting.windows import values_at
@@ -76,8 +76,7 @@ class Classifiers:
             return chances
         scale, columns = LogScale.of(panel), newest[rows] - panel.first_period
         steps = panel.origin - newest[rows, None] + np.arange(1, width + 1)
-        late = late_reports(panel)  # training saw settled counts
-        logs = scale.to_logs(panel.cases) + (late.growth if late else 0)
+        logs = settled_logs(panel)  # training saw settled counts
         features = describe(panel, logs, rows, columns, steps)
         departures = reading_departures(panel, self.readings, rows, columns)
         edge = edge_of(thresholds[:, rows, :width], panel.is_count[rows, None])
