@@ -27,3 +27,13 @@ def released(counts, frequency="weekly", **series_fields):
     news = (age == 0) | (np.diff(reports.cases, prepend=0) != 0)
     reports = reports.where((column + age < panel.length) & np.isfinite(reports.cases) & news)
     return replace(panel, cases=reports.newest(panel.cases.shape), reports=reports)
+
+
+def wildly_revised(final, seed=0):
+    """Series x periods x ages, for `released`. Most releases leave a count alone, and a few move it far."""
+    random, shape = np.random.default_rng(seed), (*final.shape, 6)
+    revised = random.random(shape) < random.beta(1.5, 2, (len(final), 1, 1)) * [1.5, 0.6, 0.3, 0.2, 0.1, 0.1]
+    late = random.lognormal(0, 0.7, (final.shape[1], 1)) * [0.06, 0.02, 0, 0, 0, 0]
+    steps = revised * (late + 0.03 * random.standard_t(2, shape)).clip(-1, 1)
+    to_come = steps[..., ::-1].cumsum(axis=-1)[..., ::-1]
+    return np.dstack([(final[..., None] * np.exp(-to_come)).round(), final])

@@ -13,7 +13,7 @@ from casecast.surveillance import signals
 from casecast.surveillance.methods import detect
 from casecast.surveillance.nowcast import nowcast_of, settled, with_late_reports
 from casecast.surveillance.trend import reproduction_number, trends_of
-from tests.late_feeds import delayed, released
+from tests.late_feeds import delayed, released, wildly_revised
 from tests.simulated import panel_of
 
 NOTHING = CountsSoFar(*np.zeros((4, 0), int))
@@ -45,6 +45,28 @@ def test_counts_that_are_revised_down_are_lowered():
     assert settled(released(np.dstack([(1.3 * final).round(), final]))).cases[0, -1] == pytest.approx(
         final[0, -1], rel=0.02
     )
+
+
+@pytest.mark.parametrize("periods", [3, 5, 30])
+def test_rare_and_wild_revisions_are_covered_from_a_feeds_first_weeks(periods):
+    final, covered = counts(np.geomspace(5, 1000, 50)[:, None], 50, periods), []
+    for seed in range(6):
+        nowcast = nowcast_of(released(wildly_revised(final, seed)))
+        lower, upper = nowcast.quantiles[:, -3:, 1], nowcast.quantiles[:, -3:, -2]
+        covered.append((lower <= final[:, -3:]) & (final[:, -3:] <= upper))
+    assert 0.93 < np.mean(covered) < 0.995
+
+
+def test_one_revision_of_a_small_count_is_not_taken_for_its_delay():
+    ages = np.full((20, 2, 2), 100.0)
+    ages[0] = [[1, 4], [4, 4]]
+    ages[1:, 0, 0] += np.arange(-9, 10)
+    assert settled(released(ages)).cases[0, -1] <= 6
+
+
+def test_a_count_is_not_certain_at_an_age_that_no_other_has_passed():
+    final = counts(1000, 1, 2)
+    assert nowcast_of(delayed(final, WEEKLY)).quantiles[0, -2, -2] > final[0, -2]
 
 
 def test_weeks_with_no_release_are_not_taken_for_quick_reporting():

@@ -1,21 +1,27 @@
-"""The share of its cases that a count of one age holds. Arrays have a row for each series."""
+"""How far a count of one age strays from its usual share. Arrays have a row for each series."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy.special import stdtrit
 
 from casecast.domain.arrays import Flags, Floats
-from casecast.domain.quantiles import LEVELS, NORMAL_SCORES
-from casecast.series_math.windows import known_median
+from casecast.domain.quantiles import LEVELS, NORMAL_SCORES, interval
 from casecast.surveillance.noise import total
+from casecast.surveillance.nowcast.releases import Releases
+from casecast.surveillance.nowcast.shares import (
+    MENDED_TYPO,
+    group_mean,
+    learn_shares,
+    releases_seen,
+    without_accidents,
+)
 
-_LARGE_COUNT = 30  # a count of this size shows its share half as well as a huge one
-_FEWEST_FOR_MEDIAN = 3
-_ODD_SHARE = 0.4  # a share is capped this far from the median one, beside what chance explains
-_MENDED_TYPO = 4.5  # a count that was this many times off says nothing of delays
-_HOLIDAY_PRIOR = 3  # releases that say holidays make no difference
-_GROUP_PRIOR = 4  # the group's noise is worth this many of a series' own releases
-_NORMAL_PRIOR = 30  # errors that say their shape is normal
+_GROUP_PRIOR = 4  # the group is worth this many of a series' own releases
+_SHAPE_PRIOR = 15  # errors that say their shape is Student's
+_RARE_FALLS = 0.025  # of a series' revisions; fewer lie outside a 95% interval
+_FADING = 0.5  # of the first revisions' variance, for each period of age and each that the age was watched
 
 
 @dataclass(frozen=True)
@@ -23,73 +29,76 @@ class Delay:
     share: Floats  # over 1 where counts are revised down
     chance: Floats  # the variance of a report, for each case, were cases reported independently
     wobble: Floats  # and the rest of it, as in `surveillance.noise`
-    rising: Flags  # no count of this age was revised down
-    scores: Floats  # by level, the final count's distance from its estimate, in standard deviations
+    rising: Flags  # the count will not be revised down
+    scores: Floats  # by level, the final count's distance from its estimate, in deviations on roots
 
     def variance(self, final: Floats, wobbles: float = 1) -> Floats:
         """Of the report of a period that ends with this count."""
         return final * (self.chance + wobbles * self.wobble * np.sqrt(final))
 
-
-def learn_delay(then: Floats, final: Floats, weights: Floats, days_off: Floats, is_count: Flags) -> Delay:
-    """`then` has earlier counts at this age, and `final` what they became: series x releases."""
-    then = _without_accidents(then, final)
-    known = np.isfinite(then + final) & (weights > 0)
-    then, final, weights = np.where(known, then, 0), np.where(known, final, 0), weights * known
-    per_case = weights / (final + _LARGE_COUNT)
-    evidence = per_case * final
-    # One release for the whole group is still only one, so it is partly put down to chance.
-    releases = float(evidence.sum(axis=0).clip(max=1).sum())
-    pooled = 1 + _mean(per_case * (then - final), evidence) * releases / (releases + 0.5 / (1 + releases))
-
-    centred = days_off - _mean(evidence * days_off, evidence)
-    spread = float((evidence * centred**2).sum()) + _HOLIDAY_PRIOR * evidence.sum() / (releases + 1e-9)
-    holiday = min(float((per_case * (then - pooled * final) * centred).sum()) / (spread + 1e-9), 0)
-    then = then - holiday * days_off * final  # as if each release had had today's holidays
-    pooled -= holiday * _mean(evidence * days_off, evidence)
-
-    share = _own_shares(then, final, per_case, pooled).clip(0)
-    errors, seen = share * final - then, total(evidence)
-    chance = np.abs(share * (1 - share)) * is_count[:, None]
-    excess = weights * (errors**2 - chance * final) / (final + 1) ** 1.5
-    wobble = (total(excess) + _GROUP_PRIOR * _mean(excess, weights)) / (total(weights) + _GROUP_PRIOR)
-    doubt = 1 + 1 / (seen + 0.5)  # the share is itself an estimate
-    chance, wobble = chance * doubt, wobble.clip(0) * doubt
-    deviation = np.sqrt(final * (chance + wobble * np.sqrt(final)))
-    usable = known & (deviation > 0)
-    rising = ~(then + holiday * days_off * final > final + 1e-6).any(axis=1) & (share[:, 0] <= 1)
-    return Delay(share[:, 0], chance[:, 0], wobble[:, 0], rising, _scores(errors[usable] / deviation[usable]))
+    @property
+    def usual_wobbles(self) -> float:
+        """The part of the wobble that most reports have. It is small where a few wild ones make the rest."""
+        narrowing = np.ptp(interval(self.scores, 50)) / np.ptp(interval(NORMAL_SCORES, 50))
+        return min(float(narrowing) ** 4, 1)
 
 
-def _without_accidents(then: Floats, final: Floats) -> Floats:
-    shares = then / np.where(final > 0, final, np.nan)
-    seen = np.isfinite(shares)
-    usual = np.median(shares[seen]) if seen.sum() >= _FEWEST_FOR_MEDIAN else 1
-    expected = final * np.where(seen.sum(axis=1) >= _FEWEST_FOR_MEDIAN, known_median(shares), usual)[:, None]
-    room = _ODD_SHARE * final + 3 * np.sqrt(final + 1)
-    odd = np.abs(then - expected) > room
-    typo = odd & ((then > _MENDED_TYPO * expected) | (expected > _MENDED_TYPO * then))
-    return np.where(typo, np.nan, then.clip(expected - room, expected + room))
+@dataclass(frozen=True)
+class Delays:
+    """What a group's earlier releases show, at any age."""
+
+    releases: Releases
+    is_count: Flags
+    rising: Flags
+    first_wobble: float  # that of the group's first reports, were they taken as final
+
+    @classmethod
+    def of(cls, releases: Releases, counts: Floats, is_count: Flags) -> Self:
+        """`counts` are each series' newest, as they stand today."""
+        then = releases.counts
+        now = counts[:, -1 - releases.ago - np.arange(len(then))[:, None]].swapaxes(0, 1)
+        changes = (np.abs(then - now) > 1e-6).any(axis=0).sum(axis=1)
+        falls = ((then > now + 1e-6) & (then < MENDED_TYPO * (now + 1))).any(axis=0).sum(axis=1)
+        falling = (falls + _GROUP_PRIOR * group_mean(falls, changes)) / (changes + _GROUP_PRIOR)
+        first = _as_wobble((without_accidents(then[0], now[0]) - now[0]) ** 2, now[0])
+        first_wobble = group_mean(np.nan_to_num(first), np.isfinite(first))
+        return cls(releases, is_count, falling < _RARE_FALLS, first_wobble)
+
+    def at_age(self, age: int, final: Floats, unfinished: Floats, weights: Floats) -> Delay:
+        """For each release: what its count is expected to become, and the variance of that."""
+        then = without_accidents(self.releases.counts[age], final)
+        known = np.isfinite(then + final) & (weights > 0)
+        then, final, unfinished, weights = np.where(known, [then, final, unfinished, weights], 0)
+        share, then = learn_shares(then, final, weights, self.releases.days_off)
+        releases = releases_seen(final, weights)
+        doubt = 1 + 1 / (releases + 0.5)  # the share is itself an estimate
+
+        errors, chance = share * final - then, np.abs(share * (1 - share)) * self.is_count[:, None]
+        excess = weights * _as_wobble(errors**2 - chance * final, final)
+        sums = total(excess) + _GROUP_PRIOR * group_mean(excess, weights)
+        counted = total(weights) + _GROUP_PRIOR
+        # Each error is judged as today's will be: from its estimate, and by a wobble that it had no part in.
+        root = np.sqrt((final - errors).clip(0) + 0.5)
+        deviation = np.sqrt(doubt * (chance + ((sums - excess) / (counted - weights)).clip(0) * root)) / 2
+        usable = known & (deviation > 0)
+        scores = _scores((np.sqrt(final + 0.5) - root)[usable] / deviation[usable], releases)
+
+        # Recent counts have revisions still to come, and a new feed has shown none at this age.
+        watched = self.releases.ago[known.any(axis=0)].max(initial=0)
+        unseen = group_mean(weights * _as_wobble(unfinished, final), weights)
+        wobble = (sums / counted).clip(0) + unseen + self.first_wobble * _FADING ** (age + watched)
+        rising = self.rising & (share[:, 0] <= 1)
+        return Delay(share[:, 0], doubt * chance[:, 0], doubt * wobble[:, 0], rising, scores)
 
 
-def _own_shares(then: Floats, final: Floats, per_case: Floats, pooled: float) -> Floats:
-    """A series departs from its group as far as its own releases agree, and the series really differ."""
-    evidence = per_case * final
-    seen = total(evidence) + 1e-9
-    apart = total(per_case * (then - pooled * final)) / seen
-    squares = per_case * (then - (pooled + apart) * final) ** 2 / (final + 1)
-    usual = squares.sum() / max(evidence.sum() - seen.clip(max=1).sum(), 0.5)
-    noise = (total(squares) + usual) / seen / seen.clip(1)
-    between = max(_mean(seen * (apart**2 - noise), seen), 1e-6)
-    return pooled + apart * between / (between + noise)
+def _as_wobble(variance: Floats, final: Floats) -> Floats:
+    return variance / (final + 1) ** 1.5
 
 
-def _scores(errors: Floats) -> Floats:
+def _scores(errors: Floats, releases: float) -> Floats:
+    """The fewer the releases, the heavier the tails."""
+    students = stdtrit(releases + 3, LEVELS)
     if not len(errors):
-        return NORMAL_SCORES
-    learned = len(errors) / (len(errors) + _NORMAL_PRIOR)
-    return learned * np.quantile(errors, LEVELS) + (1 - learned) * NORMAL_SCORES
-
-
-def _mean(weighted: Floats, weights: Floats) -> float:
-    return float(weighted.sum() / (weights.sum() + 1e-9))
+        return students
+    learned = len(errors) / (len(errors) + _SHAPE_PRIOR)
+    return learned * np.quantile(errors, LEVELS, method="weibull") + (1 - learned) * students

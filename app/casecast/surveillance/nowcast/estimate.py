@@ -12,14 +12,12 @@ from casecast.domain.quantiles import LEVELS, NORMAL_SCORES
 from casecast.series_math.newest import Newest
 from casecast.series_math.panel import Panel
 from casecast.surveillance.nowcast.course import Course
-from casecast.surveillance.nowcast.delays import Delay, learn_delay
+from casecast.surveillance.nowcast.delays import Delay, Delays
 from casecast.surveillance.nowcast.releases import earlier_releases
 
 _UNSETTLED = {"daily": 28, "weekly": 6, "monthly": 4, "yearly": 2}
 _REMEMBERED = {"daily": 140, "weekly": 52, "monthly": 36, "yearly": 12}
 _HALF_LIFE = 0.4  # of a release's weight, as a share of the time remembered
-# Most revisions are far smaller than their variance suggests, so only this much of it is weighed.
-_WEIGHED_WOBBLE = 0.1
 _SURPRISES = 4  # degrees of freedom: the fewer, the sooner a count far off its course is believed
 
 
@@ -59,6 +57,7 @@ def _nowcast(panel: Panel) -> Nowcast | None:
     if (releases := earlier_releases(panel, newest, ages)) is None:
         return None
     recency = 0.5 ** (releases.ago / (_HALF_LIFE * _REMEMBERED[frequency]))
+    delays, unfinished = Delays.of(releases, newest.counts, panel.is_count), np.zeros(final.shape)
     course = Course(final[:, :-ages], frequency == "daily")
     # A series that was only ever loaded, and ended long before its group, is not waiting for reports.
     ended = np.isnan(releases.counts).all(axis=(0, 2))
@@ -68,15 +67,12 @@ def _nowcast(panel: Panel) -> Nowcast | None:
     # Oldest first, so that earlier counts that are still growing are compared with their own nowcasts.
     for at in range(-ages, 0):
         earlier = at - releases.ago
-        weights = recency * trust[:, earlier]
-        delay = learn_delay(
-            releases.counts[-1 - at], final[:, earlier], weights, releases.days_off, panel.is_count
-        )
+        delay = delays.at_age(-1 - at, final[:, earlier], unfinished[:, earlier], recency * trust[:, earlier])
         reported = newest.counts[:, at]
         mean, deviation, trust[:, at] = _weighed(reported, delay, *course.expect())
         estimate = _quantiles(reported, delay, mean, deviation, trust[:, at])
         quantiles[:, at] = np.where(ended[:, None], reported[:, None], estimate)
-        final[:, at] = mean
+        final[:, at], unfinished[:, at] = mean, np.minimum(deviation**2, delay.variance(mean))
         share[:, at], noise[:, at] = np.where(ended, 1, delay.share), delay.variance(mean) * ~ended
         course.add(mean, deviation)
     reported = newest.counts[:, -ages:] / newest.unit
@@ -93,12 +89,12 @@ def _weighed(
     reported: Floats, delay: Delay, usual: Floats, variance: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """The final count's mean and deviation, and the weight that the report has in them."""
-    share = delay.share
+    share, wobbles = delay.share, delay.usual_wobbles
     variance = np.where(np.isnan(usual), 100 * (reported + 1) ** 2, variance)
     usual = mean = np.where(np.isnan(usual), reported, usual)
     surprise = reported - share * usual
     for _ in range(2):  # the report's noise depends on the count that is sought
-        noise = delay.variance(mean + 0.5, _WEIGHED_WOBBLE) + 1e-12
+        noise = delay.variance(mean + 0.5, wobbles) + 1e-12
         widening = (_SURPRISES + surprise**2 / (share**2 * variance + noise)) / (_SURPRISES + 1)
         spread = variance * widening.clip(1)
         gain = share * spread / (share**2 * spread + noise)
@@ -108,9 +104,9 @@ def _weighed(
 
 
 def _quantiles(reported: Floats, delay: Delay, mean: Floats, deviation: Floats, trust: Floats) -> Floats:
-    """The report's errors have the shape that they had before. The course's are normal on roots."""
+    """The report's errors have the shape that they had before. The course's are normal."""
     mean, deviation, trust = mean[:, None], deviation[:, None], trust[:, None]
     root = np.sqrt(mean + 0.5)
-    by_course = (root + NORMAL_SCORES * deviation / (2 * root)).clip(0) ** 2 - 0.5
-    quantiles = trust * (mean + deviation * delay.scores) + (1 - trust) * by_course
+    scores = trust * delay.scores + (1 - trust) * NORMAL_SCORES
+    quantiles = (root + scores * deviation / (2 * root)).clip(0) ** 2 - 0.5
     return np.maximum(quantiles, (reported * delay.rising)[:, None])
