@@ -5,7 +5,7 @@ Only the last one from each origin is scored. Those that it superseded are remov
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 import sqlalchemy as sa
@@ -13,7 +13,6 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from casecast.domain.arrays import Floats
 from casecast.domain.quantiles import LEVELS
-from casecast.domain.series import Series
 from casecast.storage import tables
 from casecast.storage.bulk import matching_any
 
@@ -68,18 +67,16 @@ def delete_series(connection: sa.Connection, series: int) -> None:
     connection.execute(_table.delete().filter_by(series=series))
 
 
-def delete_misled(connection: sa.Connection, series: Mapping[int, Series], posted_at: datetime) -> None:
-    """Removes the forecasts that rested on an undone batch: those issued while its data were recent.
+def issued_since(connection: sa.Connection, series: Iterable[int], moment: datetime) -> set[int]:
+    """Those of these series that have a forecast from this moment or later."""
+    query = sa.select(_table.c.series).where(_table.c.issued_at >= moment).distinct()
+    return {key for (key,) in matching_any(connection, query, _table.c.series, series)}
 
-    Later ones stay, so that undoing an old batch does not erase the record since.
-    """
-    spans = [
-        {"key": key, "until": posted_at + timedelta(365.25 * calendar.usual_delay / calendar.year_length)}
-        for key, member in series.items()
-        for calendar in [member.calendar]
-    ]
-    issued = _table.c.issued_at.between(posted_at, sa.bindparam("until"))
-    if spans:
+
+def delete_issued(connection: sa.Connection, since: datetime, until: Mapping[int, datetime]) -> None:
+    """`until` is by series."""
+    issued = _table.c.issued_at.between(since, sa.bindparam("until"))
+    if spans := [{"key": key, "until": moment} for key, moment in until.items()]:
         connection.execute(_table.delete().filter_by(series=sa.bindparam("key")).where(issued), spans)
 
 

@@ -112,9 +112,15 @@ def later_repeats(connection: sa.Connection, batch: int) -> list[batches.BatchRo
     )
 
 
+def first_periods(connection: sa.Connection, batch: int) -> dict[int, int]:
+    """For each series of a batch, the first period that the batch has."""
+    query = sa.select(_table.c.series, sa.func.min(_table.c.period)).filter_by(batch=batch)
+    return dict(connection.execute(query.group_by(_table.c.series)).all())
+
+
 def delete_batch(connection: sa.Connection, batch: int) -> set[int]:
     """Returns the series that it touched."""
-    series = set(connection.scalars(sa.select(_table.c.series).filter_by(batch=batch).distinct()))
+    series = set(first_periods(connection, batch))
     for chunk in chunks(series):
         connection.execute(_table.delete().where(_table.c.series.in_(chunk), _table.c.batch == batch))
     return series

@@ -87,6 +87,7 @@ series = Table(
     Column("generation_days", sa.Double),
     Column("sum_of", sa.JSON(none_as_null=True)),  # the ids of a total's parts
     Column("name", sa.Text),
+    Column("few_cases", sa.Boolean, nullable=False, server_default=sa.false()),  # in its case lists
     Index("totals", "key", sqlite_where=_IS_TOTAL, postgresql_where=_IS_TOTAL),
     sqlite_autoincrement=True,  # a deleted series' key is never given to another
 )

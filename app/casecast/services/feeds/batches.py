@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 from uuid import uuid4
@@ -14,16 +14,17 @@ from sqlalchemy import Connection
 
 from casecast.domain.errors import Conflict, InvalidInput, Notice, listed
 from casecast.domain.periods import EARLIEST_DAY, day_date
+from casecast.domain.series import Series
 from casecast.services import audit
 from casecast.services.context import Context, actor
-from casecast.services.feeds import case_series
+from casecast.services.feeds import case_series, misled_forecasts
 from casecast.services.feeds import series as series_service
 from casecast.storage import (
     alerts,
-    archive,
     groups,
     locations,
     observations,
+    populations,
     readings,
     removal,
     repeats,
@@ -32,7 +33,7 @@ from casecast.storage import (
 from casecast.storage import batches as batch_store
 from casecast.storage import series as series_store
 from casecast.storage.batches import BatchRow, IdempotencyRow
-from casecast.storage.revision_log import Reach
+from casecast.storage.revision_log import ALL_DATA, Reach
 
 _MOST_WARNINGS = 50
 _PREVIEW_ROWS = 20
@@ -151,44 +152,22 @@ def _replay(
 
 def undo(context: Context, batch_id: str) -> dict[str, Any]:
     """Returns the batch's fields, with `warnings` and `removed_series`."""
-    warnings = []
     with context.db.writing() as connection:
         batch = batch_store.rows.get(connection, "batch", batch_id)
         if batch.undone_at:
             return vars(batch) | {"warnings": [], "removed_series": []}
-        if batch.kind == "readings":
-            repeats.OF_READINGS.forget_batch(connection, batch.key)
-            touched = series_store.find_any(
-                connection, "location", readings.delete_batch(connection, batch.key)
-            )
-        elif batch.kind == "locations":
-            touched = series_store.find_any(
-                connection, "location", locations.delete_batch(connection, batch.key)
-            )
-        elif batch.kind == "cases":
-            keys = case_series.delete_batch(connection, batch.key, context.now())
-            touched = series_store.find_any(connection, "key", keys)
-        else:
-            repeats.OF_COUNTS.forget_batch(connection, batch.key)
-            for later in observations.later_repeats(connection, batch.key):
-                detail = (
-                    f"The batch of {later.posted_at:%Y-%m-%d %H:%M} UTC ({later.id}) repeats some of its "
-                    "counts, so they stay. Undo it too, or correct them."
-                )
-                warnings.append(Notice("still_held", detail))
-            touched = series_store.find_any(
-                connection, "key", observations.delete_batch(connection, batch.key)
-            )
-        affected = {series.group for series in touched.values()}
+        forecast_from = misled_forecasts.counts_behind(connection, batch)
+        touched, warnings = _delete_rows(connection, batch, context.now())
         of_counts = batch.kind in ("observations", "cases")
         reach = Reach(EARLIEST_DAY) if of_counts else Reach(readings_from=EARLIEST_DAY)
-        if reach.counts_from is not None:
-            totals.recount(connection, affected, reach.counts_from)
+        if repopulated := populations.undo(connection, batch.key):
+            touched, reach = touched | series_store.find_any(connection, "key", repopulated), ALL_DATA
+        affected = {series.group for series in touched.values()}
+        if of_counts:
+            totals.recount(connection, affected, EARLIEST_DAY)
         bumped = groups.bump(connection, affected, context.now(), reach)
         alerts.doubt_since(connection, bumped, batch.posted_at)
-        if (batch.inserted or batch.revised) and batch.kind != "locations":  # nothing is learned from a place
-            sums = totals.holding(connection, {series.id for series in touched.values()})
-            archive.delete_misled(connection, touched | sums, batch.posted_at)
+        misled_forecasts.delete(connection, batch, forecast_from)
         audit.log(context, connection, "batch.undo", batch_id, kind=batch.kind)
         unfed = removal.unfed_series(connection, batch.key, touched if of_counts else ())
         removed = sorted(series.id for series in series_store.find_any(connection, "key", unfed).values())
@@ -199,6 +178,35 @@ def undo(context: Context, batch_id: str) -> dict[str, Any]:
         batch = batch_store.rows.update(connection, batch_id, undone_at=context.now())
     series_service.delete_model_files(context, files)
     return vars(batch) | {"warnings": warnings, "removed_series": removed}
+
+
+def _delete_rows(
+    connection: Connection, batch: BatchRow, now: datetime
+) -> tuple[dict[int, Series], list[Notice]]:
+    """Returns the series that they reached, and warnings."""
+    if batch.kind == "readings":
+        repeats.OF_READINGS.forget_batch(connection, batch.key)
+        return series_store.find_any(connection, "location", readings.delete_batch(connection, batch.key)), []
+    if batch.kind == "locations":
+        return series_store.find_any(
+            connection, "location", locations.delete_batch(connection, batch.key)
+        ), []
+    if batch.kind == "cases":
+        return series_store.find_any(
+            connection, "key", case_series.delete_batch(connection, batch.key, now)
+        ), []
+    repeats.OF_COUNTS.forget_batch(connection, batch.key)
+    warnings = [
+        Notice(
+            "still_held",
+            f"The batch of {later.posted_at:%Y-%m-%d %H:%M} UTC ({later.id}) repeats some of its "
+            "counts, so they stay. Undo it too, or correct them.",
+        )
+        for later in observations.later_repeats(connection, batch.key)
+    ]
+    return series_store.find_any(
+        connection, "key", observations.delete_batch(connection, batch.key)
+    ), warnings
 
 
 def capped(warnings: list[Notice]) -> list[Notice]:

@@ -22,7 +22,7 @@ from casecast.intake.files import (
 )
 from casecast.services.context import Context
 from casecast.services.feeds import batches, observation_feed, reading_feed
-from casecast.services.feeds.series import put, refuse_namesakes
+from casecast.services.feeds.series import refuse_namesakes
 from casecast.storage import series as series_store
 from casecast.storage import variables
 
@@ -46,7 +46,7 @@ def post_counts(
     table, account = read_counts(data, options, context.now())
     with account.placing_errors(roles=True):
         codes, pairs = parse_distinct(table["series"], lambda name: (name, checked_id(id_from(name))))
-    ids_by_name, ids = dict(pairs), [series for _, series in pairs]
+    ids = [series for _, series in pairs]
     with context.db.reading() as connection:
         stored = {series.id: series for series in series_store.find_any(connection, "id", ids).values()}
     if creation:
@@ -58,11 +58,11 @@ def post_counts(
     new = {series: name for name, series in pairs if series not in stored}
     created = _new_series(new, own_measures, options, creation, account)
     table["series"] = pd.Index(ids).take(codes)
+    people = {series: account.populations[name] for name, series in pairs if name in account.populations}
     with account.placing_errors(roles=True):
-        reply = observation_feed.post(context, table, account.frequency, idempotency_key, dry_run, created)
-    for name, people in account.populations.items():
-        if not dry_run and (old := stored.get(ids_by_name[name])) and old.population != people:
-            put(context, old.id, {"population": people})
+        reply = observation_feed.post(
+            context, table, account.frequency, idempotency_key, dry_run, created, people=people
+        )
     return with_account(reply, account)
 
 
@@ -131,7 +131,6 @@ def _new_series(
             group=creation.group or series,
             location=series.removeprefix(options.series_prefix) or series,
             measure=own_measures.get(name) or options.measure or "count",
-            population=account.populations.get(name),
         )
         for series, name in names.items()
     ]

@@ -1,6 +1,7 @@
 """Posting case counts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -20,10 +21,10 @@ from casecast.services.feeds.count_notices import blanks_over_counts, revision_r
 from casecast.services.feeds.series import check_groups, create_all
 from casecast.services.feeds.totals import refuse_counts
 from casecast.storage import cases as cases_store
-from casecast.storage import locations, observations
+from casecast.storage import locations, observations, populations
 from casecast.storage import series as series_store
 from casecast.storage.batches import BatchRow
-from casecast.storage.revision_log import Reach
+from casecast.storage.revision_log import ALL_DATA, Reach
 
 
 def post(
@@ -34,8 +35,12 @@ def post(
     dry_run: bool = False,
     create: Sequence[Series] = (),
     may_be_totals: bool = False,
+    people: Mapping[str, int] | None = None,
 ) -> dict[str, Any]:
-    """`table` is as `check_observations` takes it. The series in `create` are stored with the batch."""
+    """`table` is as `check_observations` takes it.
+
+    The series in `create` are stored with the batch, and so are the populations in `people`, by series id.
+    """
     with context.db.reading() as connection:
         checked_for = series_store.find_any(connection, "id", table["series"].dropna().unique())
         places = locations.current(connection, [series.location for series in create]) if create else {}
@@ -58,11 +63,11 @@ def post(
             )
         refuse_counts(series.values())
         check_groups(connection, create)
-        planned = _plan(connection, table, posted, series, new)
+        planned = _plan(connection, table, posted, series, new, people or {})
         planned.warnings.extend(blanks_over_counts(connection, blanks, posted, series))
         return planned
 
-    content = batches.fingerprint(table, frequency)
+    content = batches.fingerprint(table, frequency, *sorted((people or {}).items()))
     return batches.apply(context, "observations", content, idempotency_key, plan, dry_run)
 
 
@@ -76,8 +81,12 @@ def _plan(
     posted: pd.DataFrame,
     existing: dict[int, Series],
     create: dict[int, Series],
+    people: Mapping[str, int],
 ) -> batches.Plan:
     series, effects = existing | create, []
+    given = {key: people[member.id] for key, member in series.items() if member.id in people}
+    repopulates = any(series[key].population != number for key, number in given.items())
+    series |= {key: replace(series[key], population=number) for key, number in given.items()}
     # Each calendar numbers its periods differently, so each is looked up on its own.
     for calendar in dict.fromkeys(member.calendar for member in series.values()):
         new = posted[
@@ -89,6 +98,7 @@ def _plan(
     def write(batch: int) -> None:
         keys = {key: key for key in existing} | create_all(connection, create, batch)
         observations.add(connection, posted.assign(series=posted["series"].map(keys), batch=batch))
+        populations.add(connection, {keys[key]: number for key, number in given.items()}, batch)
         if posted["timed"].any():
             observations.bring_back_repeats(connection, existing, batch)
 
@@ -110,11 +120,12 @@ def _plan(
         len(table) - inserted - revised,
         [warning for effect in effects for warning in effect.warnings],
         {member.group for member in series.values()},
-        Reach(counts_from=min(days, default=None)),
+        ALL_DATA if repopulates else Reach(counts_from=min(days, default=None)),
         batches.about((member.id for member in series.values()), days),
         write,
         table,
         [member.id for member in create.values()],
+        changes_more=repopulates,
         newest_batch=max((effect.outranked_batch for effect in effects), default=0),
         repeat=repeat,
         revisions=lambda: chain.from_iterable(revision_rows(effect.revisions, series) for effect in effects),

@@ -15,7 +15,7 @@ from casecast.services import audit
 from casecast.services.context import Context
 from casecast.services.feeds import totals
 from casecast.services.webhooks.messages import announce_deletion
-from casecast.storage import archive, cases, groups, observations, registry, removal
+from casecast.storage import archive, cases, groups, observations, populations, registry, removal
 from casecast.storage import series as series_store
 from casecast.storage.model_store import discard
 from casecast.storage.revision_log import ALL_DATA
@@ -59,6 +59,8 @@ def _save(
         [key] = series_store.add(connection, [new])
     else:
         series_store.update(connection, key, new)
+        if old is not None and new.population != old.population:
+            populations.forget(connection, key)
         series_store.set_fields(connection, cases.districts_of(connection, key), time_zone=new.time_zone)
     new = series_store.get(connection, series_id)[1]  # with what its place now gives it
     totals.redefine(connection, key, old, new)
