@@ -20,7 +20,8 @@ def feed_week_by_week(api, series, rows):
     return forecasts
 
 
-def test_issued_forecasts_are_scored_and_a_model_worse_than_naive_is_flagged(api):
+def test_issued_forecasts_are_scored_and_a_model_worse_than_naive_is_flagged(manual_api):
+    api = manual_api  # or a retrained model might replace a forecast in the archive
     # A year ago is a poor guide to a series that has since tripled.
     cases = [100, 104] * 35 + [300, 304] * 5
     series = api.new_series(cases[:72])

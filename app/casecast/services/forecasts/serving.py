@@ -46,7 +46,7 @@ def ready_for(
     context: Context, connection: Connection, series: Iterable[Series], model_id: str | None = None
 ) -> Served:
     """What forecasts these series: their groups, a block at a time, and for a total, its parts' groups."""
-    size_of = cache(partial(_size_to_split, connection, model_id=model_id))
+    size_of = cache(partial(size_to_split, connection, model_id=model_id))
     together, served = defaultdict(list), Served()
     for member in series:
         if member.sum_of:
@@ -61,7 +61,7 @@ def ready_for(
     ] + served
 
 
-def _size_to_split(connection: Connection, group: str, model_id: str | None) -> int:
+def size_to_split(connection: Connection, group: str, model_id: str | None) -> int:
     """The number of its series, or 0 if its model needs them all at once."""
     if (size := series_store.modelled_count(connection, group)) <= LARGEST_WHOLE:
         return size
