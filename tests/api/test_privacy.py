@@ -44,6 +44,8 @@ def test_no_route_gives_a_read_key_a_district_or_a_time_of_report(api):
     districts, lone = f"{series}-districts", f"{series}-smallville"
     for name in (series, lone):
         api.ok("POST", "/alert-rules", {"name": unique(), "kind": "count", "value": 0.5, "series": name})
+    for whom in ({"group": districts}, {"label": {"district": "Smallville"}}):
+        api.ok("POST", "/alert-rules", {"name": unique(), "kind": "count", "value": 900, **whom})
     jobs = [
         api.ok("POST", path, {"group": group, **recipe})
         for group in (series, districts)
@@ -77,6 +79,7 @@ def test_no_route_gives_a_read_key_a_district_or_a_time_of_report(api):
         assert reply.status_code < 500, (path, query)
         if "smallville" in full.text.lower():
             shown_to_admin.add(path)
+        assert districts in f"{path}{query}" or districts not in reply.text, (path, query)
         if lone in f"{path}{query}" and reply.status_code != 200:
             continue  # the refusal repeats the name that it was asked for
         assert not re.search("smallville|bigtown", reply.text.lower()), (path, query)
@@ -107,7 +110,7 @@ def test_no_route_gives_a_read_key_a_district_or_a_time_of_report(api):
 
 def test_an_admin_publishes_the_districts_that_there_are_and_all_together(api):
     series, reader = api.new_series(), api.with_scope("read")
-    batch = post(api, series, [one_case("East"), one_case("West", "other")])["batch"]
+    batch = post(api, series, [one_case("East"), *(one_case("West", n) for n in range(4))])["batch"]
     east = f"{series}-east"
     api.ok("PUT", f"/series/{east}", {"group": unique()})
     assert series in api.refused(409, "POST", f"/series/{east}/publish")["detail"]
@@ -125,3 +128,34 @@ def test_an_admin_publishes_the_districts_that_there_are_and_all_together(api):
 
     api.ok("POST", f"/series/{series}/unpublish")
     reader.refused(404, "GET", f"/series/{east}")
+
+
+def test_a_list_of_under_five_cases_is_hidden_whole_and_so_is_a_total_that_would_give_it_away(api):
+    group, total, reader = unique(), unique(), api.with_scope("read")
+    series = api.new_series(group=group)
+    api.ok("PUT", f"/series/{total}", {"frequency": "weekly", "sum_of": [series, api.new_series([7, 8])]})
+
+    def is_seen():
+        return [name in reader.series_ids() for name in (series, total)]
+
+    assert "group_withheld" in warning_codes(post(api, series, [one_case("East", n) for n in range(4)]))
+    assert is_seen() == [False, False]
+    fifth = post(api, series, [one_case("East")])
+    assert ("group_withheld" in warning_codes(fifth), is_seen()) == (False, [True, True])
+    api.ok("DELETE", f"/batches/{fifth['batch']}")
+    reader.refused(404, "GET", f"/series/{series}/observations")
+    api.ok("POST", f"/series/{series}/publish")
+    assert sum(reader.cases(series)) == 4
+    api.ok("DELETE", f"/series/{total}")
+
+
+def test_a_model_or_backtest_that_learns_from_a_hidden_group_does_not_name_it(sqlite_api):
+    api, reader = sqlite_api, sqlite_api.with_scope("read")
+    source, shown, series = api.new_series(), api.new_series([5, 6] * 9), api.new_series([7, 8] * 9)
+    post(api, source, [one_case("East")])
+    related = {"learn_from": [f"{source}-districts", shown]}
+    model = api.train(series, forecaster="naive", activate="never", **related)["model"]
+    backtest = api.ok("POST", "/backtests", {"group": series, "forecasters": ["naive"], **related})
+    for path in (f"/models/{model['id']}", f"/backtests/{backtest['id']}"):
+        assert [source in key.get(path).text for key in (api, reader)] == [True, False]
+        assert shown in reader.get(path).text

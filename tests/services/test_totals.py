@@ -230,9 +230,9 @@ def test_a_total_is_withheld_as_far_as_its_parts_are(api):
     put(api, "town")
     put(api, "all", sum_of=["town"])
     reader = api.with_scope("read")
-    cases = [{"date": "2020-03-02", "district": district} for district in ("North", "South")]
+    cases = [{"date": "2020-03-02", "district": district} for district in ("North", *["South"] * 4)]
     api.ok("POST", "/cases", {"series": "town", "rows": cases, "by_district": True, **SPAN})
-    assert sum(reader.cases("all")) == 2
+    assert sum(reader.cases("all")) == 5
     assert {row["reported"] for row in reader.ok("GET", "/series/all/observations")["rows"]} == {None}
     reader.refused(403, "GET", "/series/all/observations", as_of="2021-01-01")
 

@@ -21,6 +21,7 @@ SERIES = {  # id: group and location
     "source-deleted": ("moved", "West"),
     "list-undone": ("flu-districts", "12 High Street"),
     "counted": ("dengue-districts", "North"),
+    "one-case": ("one-case", "Village"),
 }
 ROWS = [
     *(f"groups (id, revision, pinned) VALUES ('{group}', 'r', false)" for group, _ in SERIES.values()),
@@ -33,10 +34,12 @@ ROWS = [
     f"api_keys VALUES ('k', 'feed', 'write', 'hash', false, '{NOW}', null)",
     """idempotency_keys VALUES ('monday', 'f', '{"batch": "b"}')""",
     """case_lists VALUES (1, 1, 3, 9, 0, 10, true, false, true, '[]', '["East"]')""",
+    f"batches VALUES (2, 'c', 'cases', 'g', 1, 0, 0, 'feed', '{NOW}', null, null)",
+    """case_lists VALUES (2, 6, 3, 9, 0, 10, true, false, false, '[]', '[]')""",
     "district_series VALUES (2, 1)",
     *(
-        f"observations VALUES ({key}, 0, 0, {int(key == 5)}, -1, 1, false, false, true)"
-        for key in (1, 2, 3, 5)
+        f"observations VALUES ({key}, 0, 0, {int(key == 5)}, -1, {1 if key == 6 else 5}, false, false, true)"
+        for key in (1, 2, 3, 5, 6)
     ),
 ]
 

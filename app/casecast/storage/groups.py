@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from uuid import uuid4
 
 import sqlalchemy as sa
 
-from casecast.storage import changes, revision_log, tables, totals
+from casecast.storage import changes, public_view, revision_log, tables, totals
 from casecast.storage.bulk import chunks
 
 _table = tables.groups
@@ -38,6 +39,13 @@ def ensure(connection: sa.Connection, group: str) -> None:
 
 def revision(connection: sa.Connection, group: str) -> str | None:
     return connection.scalar(sa.select(_table.c.revision).filter_by(id=group))
+
+
+def with_shown_relatives(connection: sa.Connection, request: dict[str, Any]) -> dict[str, Any]:
+    """A recipe or a backtest's request. For a read key, its `learn_from` names no hidden group."""
+    if not (public_view.active.get() and request.get("learn_from")):
+        return request
+    return request | {"learn_from": [name for name in request["learn_from"] if revision(connection, name)]}
 
 
 def revisions(connection: sa.Connection) -> dict[str, str]:

@@ -4,7 +4,8 @@ While `active` is set, each SELECT is prefixed with common table expressions tha
 it reads, and so stand in for them. No route has to filter anything, and a table that refers to a series or a
 group by a foreign key is covered without being named here.
 
-    hidden groups  hold a case list's district. They do not exist, nor does anything that refers to them.
+    hidden groups  hold a case list's district, or a list of few cases. They do not exist, nor does anything
+                   that refers to them.
     dated groups   hold a series fed by case lists. Their times are cut to the day, and their jobs left out,
                    since both follow a post within seconds, and a backtest shows when each count was known.
 
@@ -34,10 +35,10 @@ active: ContextVar[bool] = ContextVar("public_view", default=False)
 # One unpublished district hides the others too, or the total less those would give it away.
 _LISTS = """
 unpublished AS (
-    SELECT key, id, group_id, withheld FROM {main}series
+    SELECT key, id, group_id, withheld, few_cases FROM {main}series
     WHERE withheld IN ('report_times', 'everything') AND NOT published),
 hidden_groups AS (
-    SELECT group_id FROM unpublished WHERE withheld = 'everything'
+    SELECT group_id FROM unpublished WHERE withheld = 'everything' OR few_cases
     UNION SELECT s.group_id FROM {main}series s JOIN {main}district_series d ON d.series = s.key
     WHERE d.source IN (
         SELECT source FROM {main}district_series WHERE series IN (SELECT key FROM unpublished))),

@@ -14,7 +14,6 @@ from casecast.domain.errors import InvalidInput
 from casecast.domain.recipes import MAX_HORIZONS
 from casecast.domain.series import MAX_CASES
 from casecast.services.alerts import rules
-from casecast.storage import alert_rules
 
 router = guarded_router("Alerts")
 
@@ -146,7 +145,7 @@ def create_rule(context: Ctx, body: RuleIn) -> Any:
 def list_rules(context: Ctx, paging: Paging) -> Any:
     """Rules in order of name, the default `p50`, `p75`, `p90` and `seasonal` among them."""
     with context.db.reading() as connection:
-        by_name = alert_rules.load(connection)
+        by_name = rules.shown(connection)
     return paging.cut((_described(by_name[name]) for name in sorted(by_name)), lambda rule: rule["name"])
 
 

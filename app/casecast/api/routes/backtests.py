@@ -1,5 +1,6 @@
 """Routes for backtests."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from fastapi import Query, Response
@@ -13,6 +14,7 @@ from casecast.api.schemas import Input, Output, Page, Text, example
 from casecast.domain.recipes import DEFAULT_FORECASTER
 from casecast.forecasting.evaluation.backtest import FOLDS, ORIGINS_PER_FOLD, Split
 from casecast.services.analyses import backtests
+from casecast.storage import groups
 from casecast.storage import jobs as job_store
 
 router = guarded_router("Analyses")
@@ -20,8 +22,8 @@ router = guarded_router("Analyses")
 OneSeries = Annotated[str | None, Query(description="Only this series.")]
 
 _PREDICTIONS = (
-    "forecaster,series,origin,horizon,period_start,observed,0.01,...,0.99\n"
-    "auto,flu-al,2025-01-05,1,2025-01-12,412,241,...,760"
+    "forecaster,series,origin,horizon,period_start,observed,0.01,...,0.99,name\n"
+    "auto,flu-al,2025-01-05,1,2025-01-12,412,241,...,760,Alabama"
 )
 
 
@@ -136,7 +138,8 @@ def list_backtests(context: Ctx, paging: Paging, group: str | None = None) -> An
 def get_backtest(context: Ctx, backtest_id: str) -> Any:
     """A backtest's status and, once it has succeeded, the scores of the whole group."""
     with context.db.reading() as connection:
-        return backtests.get(connection, backtest_id)
+        job = backtests.get(connection, backtest_id)
+        return replace(job, request=groups.with_shown_relatives(connection, job.request))
 
 
 @router.get("/backtests/{backtest_id}/scores", openapi_extra=READ, response_model=Page[ScoresOut])

@@ -1,5 +1,6 @@
 """Routes for the model registry."""
 
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
@@ -12,7 +13,7 @@ from casecast.api.schemas import Output, Page, example
 from casecast.services.alerts.rules import with_current_skill
 from casecast.services.context import Context
 from casecast.services.models import activation, refits
-from casecast.storage import alert_rules, registry
+from casecast.storage import alert_rules, groups, registry
 from casecast.storage.registry import ModelRow
 
 router = guarded_router("Models")
@@ -68,6 +69,9 @@ class ModelOut(Output):
 def _shown(context: Context, models: list[ModelRow]) -> list[ModelRow]:
     with context.db.reading() as connection:
         rules = alert_rules.load(connection)
+        models = [
+            replace(model, recipe=groups.with_shown_relatives(connection, model.recipe)) for model in models
+        ]
     return [with_current_skill(model, rules) for model in models]
 
 

@@ -12,7 +12,7 @@ from casecast.domain.series import Series
 from casecast.services import audit
 from casecast.services.context import Context
 from casecast.storage import alert_rules as rule_store
-from casecast.storage import alerts, groups, registry
+from casecast.storage import alerts, groups, public_view, registry
 from casecast.storage import series as series_store
 from casecast.storage.registry import ModelRow
 
@@ -20,8 +20,17 @@ MAX_RULES = 500
 _SETTINGS = ("horizons", "cutoff", "minimum_count", "notify", "notify_on", "false_alarm_rate")
 
 
+def shown(connection: Connection) -> dict[str, Rule]:
+    """By name. A rule's group or label may name a district, so a read key gets only its series' rules."""
+    rules = rule_store.load(connection)
+    if not public_view.active.get():
+        return rules
+    covering = rule_store.covering(connection, list(series_store.find(connection).values()))
+    return {name: rule for name, rule in rules.items() if rule in covering or not (rule.group or rule.label)}
+
+
 def get(connection: Connection, name: str) -> Rule:
-    if (rule := rule_store.load(connection).get(name)) is None:
+    if (rule := shown(connection).get(name)) is None:
         raise NotFound(f"There is no alert rule {quoted(name)}. GET /alert-rules lists those that exist.")
     return rule
 

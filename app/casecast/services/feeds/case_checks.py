@@ -8,6 +8,7 @@ from casecast.domain.case_history import NO_ID, NOT_DROPPED, UNKNOWN, CaseHistor
 from casecast.domain.errors import InvalidInput, Notice, quoted
 from casecast.domain.periods import day_date
 from casecast.domain.series import Series
+from casecast.domain.small_cells import SMALLEST_SHOWN
 
 _FEWEST_REPLACED = 5
 _PERSONAL = ("sex", "age", "district")
@@ -91,6 +92,16 @@ def unpublished_districts(source: Series, created: Collection[Series]) -> Iterat
             "districts_withheld",
             f"This list adds {len(created):,} districts, so read keys see none of the districts until an "
             f"administrator publishes {quoted(source.id)} again.",
+        )
+
+
+def too_few_to_show(source: Series, has_few_cases: bool) -> Iterator[Notice]:
+    """Only where other series go out of sight with it."""
+    if has_few_cases and not source.published and source.group != source.id:
+        yield Notice(
+            "group_withheld",
+            f"{quoted(source.id)} has fewer than {SMALLEST_SHOWN} cases in all, so read keys see nothing of "
+            f"its group, {quoted(source.group)}. Until it has more, keep it in a group of its own.",
         )
 
 

@@ -129,6 +129,7 @@ def _plan(
             *case_checks.outranked(before, rows),
             *case_checks.left_out(before, new, rows),
             *case_checks.unpublished_districts(series, created.values()),
+            *case_checks.too_few_to_show(series, case_series.has_few_cases(counts, key)),
             *change_notices(source_counts, changed[changed["series"] == key], {key: series}),
         ],
         {member.group for member in (fed | created).values()},

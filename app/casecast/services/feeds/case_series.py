@@ -6,12 +6,14 @@ from datetime import datetime
 import pandas as pd
 from sqlalchemy import Connection
 
+from casecast.domain import reports
 from casecast.domain.case_chains import without_list
 from casecast.domain.case_counts import count_reports
 from casecast.domain.case_history import CaseHistory, district_id
 from casecast.domain.errors import Conflict, InvalidInput, quoted
 from casecast.domain.limits import MAX_NAME_LENGTH
 from casecast.domain.series import Series
+from casecast.domain.small_cells import SMALLEST_SHOWN
 from casecast.services.feeds.totals import refuse_counts
 from casecast.storage import cases, observations
 from casecast.storage import series as series_store
@@ -56,6 +58,11 @@ def check_takes_cases(connection: Connection, key: int, series: Series, source: 
         )
 
 
+def has_few_cases(counts: pd.DataFrame, source: int) -> bool:
+    """Whether the whole list is as small as a cell that a breakdown would hide."""
+    return bool(reports.current(counts[counts["series"] == source])["cases"].sum() < SMALLEST_SHOWN)
+
+
 def store_counts(
     connection: Connection, source: int, districts: Mapping[int, int], counts: pd.DataFrame
 ) -> None:
@@ -65,6 +72,7 @@ def store_counts(
     series_store.set_fields(
         connection, set(districts.values()) - former, withheld="everything", published=False
     )
+    series_store.set_fields(connection, [source], few_cases=has_few_cases(counts, source))
     cases.set_districts(connection, source, districts.values())
     observations.add(connection, counts)
 
