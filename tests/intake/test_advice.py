@@ -88,6 +88,9 @@ EXAMPLES = {
     "no names or populations": places(
         "id,a,b\nN1,Upland,900\n", {"name_column": "a"}, ({"population_column": "b"}, [(None, 900, None)])
     ),
+    "a fraction of a person": places(
+        "id,pop\nN1,900.2\n", ({"population_column": "pop"}, [(None, 900, None)])
+    ),
     # Where the table is
     "other sheets": counts(
         workbook(a=SHEET[:2], b=[SHEET[0], SHEET[2]]),

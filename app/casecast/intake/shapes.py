@@ -51,7 +51,9 @@ def _ring(positions: Any) -> Floats:
     except ValueError:
         points = np.array([])
     if points.ndim != 2 or points.shape[1] < 2 or points.dtype.kind not in "if":
-        raise ValueError("the shape has a ring that is not a list of [longitude, latitude]. Export it again")
+        raise ValueError(
+            "the shape has a ring that is not a list of [longitude, latitude], as numbers. Export it again"
+        )
     points = points[:, :2].astype(float)
     # Maps of the Pacific often run on past 180 degrees.
     for x, y in points[~(np.abs(points) <= [360, 90.001]).all(axis=1)][:1]:

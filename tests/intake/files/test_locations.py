@@ -29,6 +29,13 @@ def shape_of(geometry):
         "id,name,population\n01,São Paulo,5108468\n02,Acre,733406\n",
         'Estimates\n\nFIPS,State,Pop 2023\n1,São Paulo,"5,108,468"\n2,Acre,"733,406"\nSource: a census\n',
         "Nome;Código;População\r\nSão Paulo;01;5.108.468\r\nAcre;02;733.406\r\n".encode("cp1252"),
+        "Place,,People\nid,name,pop\n,-,-\n01,São Paulo,5108468\nid,name,pop\n02,Acre,733406\nTotal,,9\n",
+        "Census,,2023\nid,name,pop\n1.0,São Paulo,5108468.0\n2.0,Acre,733406\n,Total,9\nSource:,IBGE\n",
+        "id,name,pop 2020,pop 2010\n01,São Paulo,5108468,6000000\n02,Acre,733406,800000\n",
+        geojson(
+            ({"id": "01", "name": "São Paulo", "pop": 5108468}, BOX),
+            ({"id": "02", "name": "Acre", "pop": "733,406"}, BOX),
+        ).encode("utf-16"),
         "\ufeff"
         + geojson(
             ({"OBJECTID": 2, "STATE": 1, "NAME": "São Paulo", "POP_EST": 5108468.0, "POP_YEAR": 2023}, BOX),
@@ -48,6 +55,19 @@ def test_the_ids_are_in_the_column_that_names_the_series_locations():
     assert [notice.code for notice in account.warnings] == ["ids_matched"]
     assert [place.id for place in read(file)[0]] == ["35", "12"]
     assert [place.id for place in read(file, ["Acre"], id_column="code")[0]] == ["35", "12"]
+
+
+def test_a_mark_is_no_name_and_a_place_is_no_header_or_total():
+    places, _ = read("kod,nazwa,n\n1,Nome,5\n2,#N/A,6\n3,Nan,7\nALL,Allier,8\n", ["ALL"], name_column="nazwa")
+    assert [place.name for place in places] == ["Nome", None, "Nan", "Allier"]
+
+
+@pytest.mark.parametrize("header", ["Population (thousands)", "POPESTIMATE2023"])
+def test_a_column_that_may_be_a_population_is_offered(header):
+    file = f"id,name,{header}\n01,North,5108.4\n"
+    [place], account = read(file)
+    assert (place.population, [notice.code for notice in account.warnings]) == (None, ["population_column"])
+    assert read(file, population_column=header)[0][0].population == 5108
 
 
 def test_two_ids_that_look_alike_stay_two():
@@ -95,6 +115,12 @@ def test_a_ring_across_the_antimeridian_goes_the_short_way():
         ("id,name,population\n01,North,1,200\n02,South,300\n", "Row 2.*quotes"),
         ("id,colour\n01,red\n", "no names or populations"),
         ("", "needs a header"),
+        ("id,name\nTotal,7\n", "needs a header"),
+        ("01,North,500\n02,South,300\n", "Row 1.*not a header"),
+        ("id,population\n01,5108.468\n02,733.4\n", "Row 2.*not thousands"),
+        ("id,name,population\n01,North,5.1 million\n", "Row 2.*in full"),
+        (geojson(({"id": "a", "population": "5.108"}, BOX)), "not a whole number"),
+        ("var states = " + geojson(({"id": "a"}, BOX)), "not valid JSON.*line 1"),
     ],
 )
 def test_a_refusal_names_its_cause(file, cause):

@@ -1,5 +1,6 @@
 """A GeoJSON file as a table: a row for each feature, and a column for each property."""
 
+import json
 import re
 from typing import Any
 
@@ -14,18 +15,17 @@ from casecast.intake.files.table import Table
 
 FEATURE_ID = "feature id"  # the column for the id that stands beside a feature's properties
 
-_GEOJSON = re.compile(rb'"type"\s*:\s*"(Feature|FeatureCollection|Topology)"')
+_GEOJSON = re.compile(r'"type"\s*:\s*"(Feature|FeatureCollection|Topology)"')
 
 
 def is_geojson(data: bytes) -> bool:
-    return data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and bool(
-        _GEOJSON.search(data[:100_000] + data[-1000:])
-    )
+    """Or meant to be, so that one with something around it is not refused as a table."""
+    return bool(_GEOJSON.search((data[:100_000] + data[-1000:]).decode(json.detect_encoding(data), "ignore")))
 
 
 def read_features(data: bytes, encoding: str | None) -> tuple[Table, list[Any]]:
     """The properties as text, and each feature's geometry."""
-    features = _features(_parsed(data, encoding or "utf-8-sig"))
+    features = _features(_parsed(data, encoding or json.detect_encoding(data)))
     rows = [{FEATURE_ID: each.get("id"), **(each.get("properties") or {})} for each in features]
     names = list(dict.fromkeys(name for row in rows for name, value in row.items() if _text(value)))
     check_size(len(rows), len(names))
@@ -58,10 +58,14 @@ def _parsed(data: bytes, encoding: str) -> Any:
     try:
         return from_json(text)
     except ValueError as error:
-        raise InvalidInput(f"The file is not valid JSON: {error}. Export it again.") from None
+        raise InvalidInput(
+            f"The file is not valid JSON: {error}. Export it as one GeoJSON FeatureCollection."
+        ) from None
 
 
-def _features(content: dict[str, Any]) -> list[dict[str, Any]]:
+def _features(content: Any) -> list[dict[str, Any]]:
+    if not isinstance(content, dict):
+        content = {"features": content}
     if content.get("type") == "Topology":
         raise InvalidInput("This is TopoJSON. Convert it to GeoJSON, as QGIS and mapshaper can.")
     features = [content] if content.get("type") == "Feature" else content.get("features")

@@ -7,21 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from casecast.domain.arrays import Floats
 from casecast.domain.errors import InvalidInput, TooLarge, listed, quoted
 from casecast.domain.limits import MAX_LOCATIONS, MAX_POPULATION
 from casecast.domain.locations import Location
 from casecast.domain.names import checked_text, id_from
 from casecast.intake.files import words
 from casecast.intake.files.account import FileAccount
-from casecast.intake.files.cells import Kind
+from casecast.intake.files.cells import Kind, kind_of
 from casecast.intake.files.geojson import FEATURE_ID, is_geojson, read_features
-from casecast.intake.files.grid import read_grid
-from casecast.intake.files.header import Header, column_names
 from casecast.intake.files.numbers import numbers
 from casecast.intake.files.options import LocationOptions, NumberOptions
+from casecast.intake.files.place_table import is_name, place_table
 from casecast.intake.files.populations import names_people
 from casecast.intake.files.table import Column, Table, loose
 from casecast.intake.shapes import checked_shape
+
+_IF_PEOPLE = "If the column counts people, not thousands, give its name as population_column=."
 
 
 def read_locations(
@@ -34,7 +36,7 @@ def read_locations(
         account.format, shared["decimal"] = "geojson", options.decimal or "point"
         table, geometries = read_features(data, options.encoding)
     else:
-        table = _table(data, NumberOptions(**shared), account)
+        table = place_table(data, NumberOptions(**shared), known, account)
     if len(table.rows) > MAX_LOCATIONS:
         raise TooLarge(
             f"A file may hold {MAX_LOCATIONS:,} places, not {len(table.rows):,}. Send it in parts."
@@ -57,7 +59,7 @@ def read_locations(
 
 
 class _Matcher:
-    """Finds the known location that a text means: spreadsheets drop the 0 of 01, and accents get lost."""
+    """Finds the known location that a text means: programs turn 01 into 1 or 1.0, and accents get lost."""
 
     def __init__(self, known: Collection[str]) -> None:
         self.known, uses = set(known), Counter(map(self._key, known))
@@ -68,28 +70,7 @@ class _Matcher:
 
     @staticmethod
     def _key(text: str) -> str:
-        return re.sub(r"^0+(?=\d+$)", "", loose(id_from(text)))
-
-
-def _table(data: bytes, options: NumberOptions, account: FileAccount) -> Table:
-    """Titles and notes are the rows that fill only one cell."""
-    if data.startswith(b"\0\0\x27\x0a") or (data.startswith(b"PK") and b".shp" in data[-10_000:]):
-        raise InvalidInput("This is a shapefile. Convert it to GeoJSON, as QGIS and mapshaper can.")
-    grid = read_grid(data, options, account)
-    filled = (grid.codes != 0).sum(axis=1)
-    rows = np.flatnonzero(filled > 1)
-    rows = rows[rows >= (options.header_row or 1) - 1]
-    if len(rows) < 2:
-        raise InvalidInput("The file needs a header, and a row for each place: id, name and population.")
-    account.header_row = int(rows[0]) + 1
-    account.skip("notes", (filled == 1).sum())
-    names, body = column_names(grid, Header(int(rows[0]))), rows[1:]
-    for row in body[grid.codes[body, grid.widths[rows[0]] :].any(axis=1)][:1]:
-        raise InvalidInput(
-            'this row has more cells than the header. Put quotes around a value such as "1,234".',
-            int(row) + 1,
-        )
-    return Table(names, grid.codes[body], grid.texts, body + 1)
+        return re.sub(r"^0+(?=\d+$)", "", loose(id_from(text)).removesuffix(".0"))
 
 
 def _ids(table: Table, given: str | None, match: _Matcher, account: FileAccount) -> list[str]:
@@ -114,7 +95,7 @@ def _id_column(table: Table, match: _Matcher) -> str:
         texts = table[name].texts
         matches = len({match(text) for text in texts} - {None})
         is_own = len(texts) == len(table.rows)
-        return matches, words.PLACE_ID.name(name), is_own, words.PLACE_ID.occur(name), _is_name(name)
+        return matches, words.PLACE_ID.name(name), is_own, words.PLACE_ID.occur(name), is_name(name)
 
     # Programs number their rows, and such numbers match codes by chance.
     numbered = {name for name in table.names if words.ROW_ID.name(name)}
@@ -122,7 +103,7 @@ def _id_column(table: Table, match: _Matcher) -> str:
         numbered.add(FEATURE_ID)
     merits = {name: merit(name) for name in table.names if name not in numbered and not names_people(name)}
     best = max(merits, key=merits.__getitem__, default=None)
-    if best is None or not (merits[best][0] or words.PLACE_ID.occur(best) or _is_name(best)):
+    if best is None or not (merits[best][0] or words.PLACE_ID.occur(best) or is_name(best)):
         raise InvalidInput(
             "No column names the series' locations, or is called id. Give id_column=. "
             f"The columns are {listed(table.names, 40) or 'all empty'}."
@@ -130,14 +111,10 @@ def _id_column(table: Table, match: _Matcher) -> str:
     return best
 
 
-def _is_name(header: str) -> bool:
-    return words.NAME.occur(header) or words.PLACE.name(header)
-
-
 def _names(table: Table, given: str | None, account: FileAccount) -> list[str | None]:
     """Of several columns, such as a county's name and its state's, the one that tells most places apart."""
     if given is None:
-        found = [name for name in table.names if _is_name(name) and table[name].kind == Kind.TEXT]
+        found = [name for name in table.names if is_name(name) and table[name].kind == Kind.TEXT]
         given = max(
             found,
             key=lambda name: (words.NAME.name(name), words.NAME.occur(name), len(table[name].texts)),
@@ -146,23 +123,57 @@ def _names(table: Table, given: str | None, account: FileAccount) -> list[str | 
     if not given:
         return [None] * len(table.rows)
     account.use("name", [name := table.find(given, "name_column")])
-    return [text or None for text in _checked(table[name])]
+    return [text if text and not _is_mark(text) else None for text in _checked(table[name])]
+
+
+def _is_mark(text: str) -> bool:
+    """#N/A and NaN stand for no name, but Nan is a province."""
+    return kind_of(text) == Kind.MARK and not (text.isalpha() and text.istitle())
 
 
 def _populations(
     table: Table, given: str | None, options: NumberOptions, account: FileAccount
 ) -> list[int | None]:
-    found = [name for name in table.names if names_people(name) and table[name].kind == Kind.NUMBER]
+    found = [name for name in table.names if names_people(name) and _has_figures(table[name])]
     if given is not None:
         found = [table.find(given, "population_column")] if given else []
+    elif not found:
+        _offer_population(table, account)
     if not found:
         return [None] * len(table.rows)
-    values = {name: numbers(table, name, options, account, counts=True) for name in found}
+    newest = max(map(_year_in, found))
+    values = {name: _numbers(table, name, options, account) for name in found if _year_in(name) == newest}
     name = max(values, key=lambda name: np.nansum(values[name]))  # not the year of the estimate
     account.use("population", [name])
-    for text in table[name].cells()[values[name] > MAX_POPULATION][:1]:
-        raise table[name].error(text, "is too large for a population. Check its unit.")
-    return [round(value) if value >= 1 else None for value in values[name].tolist()]
+    column, people = table[name], values[name]
+    for text in column.cells()[people > MAX_POPULATION][:1]:
+        raise column.error(text, "is too large for a population. Check its unit.")
+    for text in column.cells()[(people % 1 > 0) & (given is None)][:1]:
+        raise column.error(text, f"is not a whole number. {_IF_PEOPLE}")
+    return [round(value) if value >= 1 else None for value in people.tolist()]
+
+
+def _has_figures(column: Column) -> bool:
+    """A column called poblacion may hold the names of towns."""
+    return column.kind == Kind.NUMBER or any(text[:1].isdecimal() for text in column.texts[:3])
+
+
+def _year_in(header: str) -> int:
+    return max(map(int, re.findall(r"(?:19|20)\d\d", header)), default=0)
+
+
+def _numbers(table: Table, name: str, options: NumberOptions, account: FileAccount) -> Floats:
+    for text in table[name].texts:
+        if kind_of(text) == Kind.TEXT:  # the usual advice names options that places do not have
+            raise table[name].error(text, "is not a number of people. Write it in full, or leave it blank.")
+    return numbers(table, name, options, account, counts=True)
+
+
+def _offer_population(table: Table, account: FileAccount) -> None:
+    """A header that says more, as "Population (thousands)" does, may not mean everyone, counted singly."""
+    alike = (name for name in table.names if words.POPULATION.occur(name) or name.lower().startswith("pop"))
+    for name in [name for name in alike if _has_figures(table[name])][:1]:
+        account.warn("population_column", f"{quoted(name)} was not read. {_IF_PEOPLE}")
 
 
 def _checked(column: Column) -> list[str]:
