@@ -101,7 +101,7 @@ def test_an_outbreak_in_the_running_week_alerts_and_is_the_least_that_is_forecas
     wait_for(lambda: not notifying(api, series))
 
 
-def test_alerts_say_how_large_an_excess_is_and_can_be_ranked_by_how_unusual(api):
+def test_alerts_say_how_large_an_excess_is_and_can_be_ranked_by_urgency(api):
     group = unique("g")
     series = [api.new_series([*QUIET, count], group=group) for count in (60, 200, 45)]
 

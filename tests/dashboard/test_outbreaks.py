@@ -54,6 +54,24 @@ def test_the_chart_shows_what_was_expected_with_or_without_a_forecast(sqlite_api
     )
 
 
+def test_the_alerts_page_and_the_overview_put_the_same_series_first(sqlite_api, open_tab):
+    api, group, tab = sqlite_api, unique("g"), open_tab(sqlite_api)
+    small = api.new_series([*QUIET, 60], group=group)
+    large = api.new_series([700, 1300, 1000] * 10 + [3500], group=group)
+
+    def outbreaks():
+        return api.ok("GET", "/alerts", group=group, rule="seasonal", basis="observed", sort="severity")[
+            "rows"
+        ]
+
+    first, second = wait_for(lambda: len(found := outbreaks()) == 2 and found)
+    assert (first["series"], first["severity"]["score"] < second["severity"]["score"]) == (large, True)
+    tab.go(f"?group={group}")
+    expect(tab.main.locator("tbody a")).to_have_text([large, small])
+    tab.go(f"alerts?search={group}")
+    expect(tab.main.locator("tbody th a").first).to_have_text(large)
+
+
 def test_alerts_are_ranked_by_severity_and_say_it_in_words(sqlite_api, open_tab):
     api, group, tab = sqlite_api, unique("g"), open_tab(sqlite_api, viewport=PHONE)
     mild, severe = sorted(api.new_series(QUIET, group=group) for _ in range(2))

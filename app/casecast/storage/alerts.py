@@ -95,14 +95,20 @@ class AlertRow:
     told_cases: float | None
 
     @property
-    def score(self) -> float:
-        """How unusual its count is, for ranking."""
-        return self.severity["score"] if self.severity else 0
+    def urgency(self) -> float:
+        return _urgency(self)
+
+    @property
+    def rank(self) -> str:
+        """Text that sorts the most urgent first, and among equals the most unusual."""
+        score = self.severity["score"] if self.severity else 0
+        return f"{1 / (1 + self.urgency):.15f} {1 / (1 + score):.15f} {self.id}"
 
     def described(self) -> dict[str, Any]:
         """The fields that users see."""
         bookkeeping = ("key", "opened_origin", "held_origin", "doubts", "announced_in", "told_cases")
-        return {name: value for name, value in vars(self).items() if name not in bookkeeping}
+        shown = {name: value for name, value in vars(self).items() if name not in bookkeeping}
+        return shown | {"urgency": self.urgency}
 
 
 @dataclass(frozen=True)
@@ -137,6 +143,10 @@ class ActiveAlert:
 rows = Records(table, AlertRow)
 
 
+def _urgency(alert: AlertRow | sa.Row[*tuple[Any, ...]]) -> float:
+    return urgency(alert.rule, alert.basis, alert.evidence, alert.severity) if alert.notify else 0
+
+
 def active_in(connection: sa.Connection, group: str) -> list[ActiveAlert]:
     members = sa.select(tables.series.c.id).filter_by(group_id=group)
     query = sa.select(*(table.c[field.name] for field in fields(ActiveAlert)))
@@ -152,9 +162,8 @@ def active_in_brief(connection: sa.Connection) -> dict[str, list[BriefAlert]]:
     query = sa.select(*brief, sa.case((table.c.notify, table.c.evidence)).label("evidence"))
     found = defaultdict(list)
     for row in connection.execute(query.where(table.c.active).order_by(table.c.rule)):
-        rank = urgency(row.rule, row.basis, row.evidence, row.severity) if row.notify else 0
         found[row.series].append(
-            BriefAlert(row.id, row.rule, row.status, row.basis, row.notify, row.severity, rank)
+            BriefAlert(row.id, row.rule, row.status, row.basis, row.notify, row.severity, _urgency(row))
         )
     return found
 

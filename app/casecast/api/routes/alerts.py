@@ -1,6 +1,7 @@
 """Routes for alerts."""
 
 from datetime import date, datetime
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
@@ -16,6 +17,13 @@ from casecast.services.alerts import acknowledgement
 from casecast.storage import alerts
 
 router = guarded_router("Alerts")
+
+Urgency = Annotated[
+    float,
+    Field(
+        description="Grows with how far cases pass the threshold, in ratio and in size. 0 unless it notifies."
+    ),
+]
 
 _EVIDENCE = {
     "last_observed": "2025-01-05",
@@ -87,6 +95,7 @@ class AlertOut(Output):
         summary="flu-al: 140 in the week of 2025-01-05. "
         "The chance of passing the p75 threshold of 152 in the week of 2025-01-12 is 81.0%.",
         severity={"observed": 140, "expected": 118.2, "extra_cases": 21.8, "score": 1.3},
+        urgency=1.3025,
         evidence=_EVIDENCE,
         opening_evidence=_EVIDENCE,
         **dict.fromkeys(("opened_at", "updated_at"), "2025-01-15T09:30:00Z"),
@@ -108,6 +117,7 @@ class AlertOut(Output):
     notify: bool = Field(description="Whether it goes to webhooks.")
     summary: str
     severity: Severity | None = Field(description="Null for a quiet feed, and with too little history.")
+    urgency: Urgency
     evidence: AlertEvidence = Field(description="At the latest evaluation.")
     opening_evidence: AlertEvidence
     opened_at: datetime
@@ -140,7 +150,7 @@ def list_alerts(
         bool | None, Query(description="`true` leaves out silent rules, such as `p50`.")
     ] = None,
     sort: Annotated[
-        Literal["newest", "severity"], Query(description="`severity`: active alerts, the most unusual first.")
+        Literal["newest", "severity"], Query(description="`severity`: active alerts, by `urgency`.")
     ] = "newest",
 ) -> Any:
     """Alerts and quiet-feed notices, newest first. The worker updates them seconds after any change."""
@@ -151,12 +161,8 @@ def list_alerts(
         raise InvalidInput("`sort=severity` ranks active alerts. Leave it out for closed ones.")
     with context.db.reading() as connection:
         found = alerts.rows.newest(connection, None, active=True, status=status, **wanted)
-    return paging.cut(sorted(found, key=_rank), _rank)
-
-
-def _rank(alert: alerts.AlertRow) -> str:
-    """Text that sorts as the score falls."""
-    return f"{1 / (1 + alert.score):.15f} {alert.id}"
+    rank = attrgetter("rank")
+    return paging.cut(sorted(found, key=rank), rank)
 
 
 @router.get("/alerts/{alert_id}", openapi_extra=READ, response_model=AlertOut)

@@ -72,12 +72,12 @@ def new_message(
 
 
 def _digest(news: News) -> dict[str, Any]:
-    """The most unusual first. Evidence is left out, so that news of thousands of series stays small."""
+    """The most urgent first. Evidence is left out, so that news of thousands of series stays small."""
     events = [
         {
             "type": event,
             "data": {name: value for name, value in alert.described().items() if "evidence" not in name},
         }
-        for event, alert in sorted(news, key=lambda pair: -pair[1].score)
+        for event, alert in sorted(news, key=lambda pair: pair[1].rank)
     ]
     return {"group": news[0][1].group, "events": events}
