@@ -48,6 +48,14 @@ def test_forecasters_share_folds_and_their_scores_follow_from_the_predictions(ap
     (scores,) = (row for row in rows if (row["forecaster"], row["horizon"]) == ("arima", 2))
     assert scores["sse"] == ((table["observed"] - table["0.5"]) ** 2).sum() > 0
 
+    api.ok("POST", "/locations", {"rows": [{"id": second, "name": '=Côte, "Nord"'}]})
+    table = predictions(api, found)
+    assert list(table)[-2:] == ["0.99", "name"]
+    assert set(zip(table["series"], table["name"], strict=True)) == {
+        (first, first),
+        (second, '\'=Côte, "Nord"'),
+    }
+
     page = api.ok("GET", f"/backtests/{found['id']}/scores", limit=20)
     assert len(api.ok("GET", f"/backtests/{found['id']}/scores", cursor=page["next"])["rows"]) == 7
     api.ok("DELETE", f"/series/{second}")

@@ -31,6 +31,17 @@ def test_the_csv_is_tidy_and_runs_no_formula(sqlite_api, group):
     assert "fallback_model" in rows[0]["warnings"]
 
 
+def test_the_csv_ends_with_the_places_name(sqlite_api):
+    api, place = sqlite_api, unique("p")
+    series = api.new_series([40, 44] * 10, location=place)
+    [before, *_] = table(api, group=series, format="csv")
+    api.ok("POST", "/locations", {"rows": [{"id": place, "name": "Bonaire, Saba"}]})
+    [after, *_] = table(api, group=series, format="csv")
+    assert (list(after)[-1], before["name"], after["name"]) == ("name", series, "Bonaire, Saba")
+    assert list(after)[:5] == ["series", "group", "disease", "location", "last_observed"]
+    assert after["location"] == place
+
+
 @pytest.fixture
 def states(sqlite_api):
     """Reported up to the weeks that end on 23 and 30 May 2020, with their total."""

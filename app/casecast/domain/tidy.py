@@ -32,7 +32,7 @@ def _tidy_row(forecast: Forecast, point: dict[str, Any]) -> dict[str, Any]:
     row["warnings"] = " ".join(dict.fromkeys(warning["code"] for warning in forecast["warnings"]))
     for alert in point["alerts"]:
         row |= {f"{alert['name']}_{name}": alert[name] for name in ("threshold", "probability", "triggered")}
-    return row | _situation(forecast, point)
+    return row | _situation(forecast, point) | {"name": forecast["name"] or forecast["series"]}
 
 
 def _situation(forecast: Forecast, point: dict[str, Any]) -> dict[str, Any]:

@@ -39,10 +39,10 @@ def scores(connection: sa.Connection, job_id: str, series_id: str | None) -> lis
     return [row for share in shares for row in share]
 
 
-def predictions(connection: sa.Connection, job_id: str, series_id: str | None) -> Iterator[bytes]:
-    """Read at once, and unpacked a series at a time."""
-    shares = connection.scalars(_shares(backtest_series.c.predictions, job_id, series_id)).all()
-    return map(zlib.decompress, shares)
+def predictions(connection: sa.Connection, job_id: str, series_id: str | None) -> Iterator[tuple[int, bytes]]:
+    """With each series' key. Read at once, and unpacked a series at a time."""
+    query = _shares(backtest_series.c.predictions, job_id, series_id).add_columns(backtest_series.c.series)
+    return ((key, zlib.decompress(lines)) for lines, key in connection.execute(query).all())
 
 
 def delete(connection: sa.Connection, job_id: str) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 from sqlalchemy import Connection
@@ -119,8 +119,14 @@ def series_scores(context: Context, backtest_id: str, series_id: str | None) -> 
 def predictions_csv(context: Context, backtest_id: str, series_id: str | None) -> Iterator[bytes]:
     with context.db.reading() as connection:
         _check_finished(connection, backtest_id, series_id)
-        header = csv_text(comparison.PREDICTION_COLUMNS, []).encode()
-        return chain([header], backtests.predictions(connection, backtest_id, series_id))
+        shares = backtests.predictions(connection, backtest_id, series_id)
+        series = series_store.find(connection, id=series_id)
+
+    def named(key: int, lines: bytes) -> bytes:
+        """With today's name. It is never blank, since programs drop rows with blanks as not yet observed."""
+        return lines.replace(b"\r\n", csv_text(["", series[key].title], []).encode())
+
+    return chain([csv_text([*comparison.PREDICTION_COLUMNS, "name"], []).encode()], starmap(named, shares))
 
 
 def delete(context: Context, backtest_id: str) -> None:
