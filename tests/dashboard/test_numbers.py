@@ -1,5 +1,7 @@
 """Rounding must not change what a number says."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.service import unique, wait_for
@@ -40,6 +42,16 @@ def test_a_rate_just_over_its_threshold_is_shown_to_be_over(sqlite_api, open_tab
     tab.go("alerts?tab=rules")
     expect(tab.page.get_by_role("row", name=rule)).to_contain_text("More than 100.25")
     api.ok("DELETE", f"/alert-rules/{rule}")
+
+
+def test_a_proportion_is_not_called_a_rate(sqlite_api, open_tab):
+    api, tab = sqlite_api, open_tab(sqlite_api)
+    series = api.new_series([0.1, 0.11] * 20 + [0.6], measure="proportion")
+    wait_for(lambda: api.ok("GET", "/alerts", series=series, basis="observed", notify=True)["rows"])
+    tab.go(f"series?id={series}")
+    tab.shows("A proportion of 0.6 in the week of 11 October 2020, over the threshold")
+    tab.shows("Proportion per week")
+    expect(tab.main).not_to_contain_text(re.compile(r"Rate per|\b[Aa] rate\b"))
 
 
 def test_no_forecaster_is_best_in_a_tie(sqlite_api, open_tab):

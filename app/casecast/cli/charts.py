@@ -47,9 +47,8 @@ def _draw_each(
     for axes, series in zip(figure.subplots(len(shown), squeeze=False)[:, 0], shown, strict=True):
         draw(axes, by_series[series])
         axes.set_title(series, loc="left", parse_math=False)
-        axes.set_ylabel(
-            f"{'Cases' if panel.is_count[panel.ids.index(series)] else 'Rate'} a {panel.calendar.unit}"
-        )
+        measure = panel.series[panel.ids.index(series)].measure
+        axes.set_ylabel(f"{'Cases' if measure == 'count' else measure.capitalize()} a {panel.calendar.unit}")
         axes.set_ylim(bottom=0)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.3)

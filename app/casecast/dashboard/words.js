@@ -39,9 +39,11 @@ export function chance(probability) {
 
 export const chancePercent = (probability) => percent(Math.min(Math.max(probability, 0.001), 0.999));
 
-// A measure is "count" or "rate", or { perCase } for counts that are shown per 100,000 people.
+// A measure is "count", "rate" or "proportion", or { perCase } for counts that are shown per 100,000 people.
 export const scaleOf = (measure) => measure.perCase ?? 1;
 export const isCount = (measure) => measure === "count" || Boolean(measure.perCase);
+/** What one value is called, if it is not a count of cases. */
+export const measureName = (measure) => (measure.perCase ? "rate" : measure);
 
 export function amount(value, measure) {
   if (measure.perCase) return `${number(value * measure.perCase)} per 100,000`;
@@ -55,7 +57,7 @@ export const toldApart = (one, other) => [one, other].map(number(one) === number
 export const limit = (threshold, measure) => (isCount(measure) ? Math.floor(threshold) : threshold);
 
 export function moreThan(threshold, measure) {
-  return `${isCount(measure) ? "more than" : "a rate above"} ${amount(limit(threshold, measure), measure)}`;
+  return `${isCount(measure) ? "more than" : `a ${measure} above`} ${amount(limit(threshold, measure), measure)}`;
 }
 
 /** Follows a sentence that gives what was observed. */

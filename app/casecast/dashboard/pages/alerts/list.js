@@ -15,6 +15,7 @@ import {
   capital,
   chance,
   limit,
+  measureName,
   moreThan,
   ruleName,
   scaleOf,
@@ -35,13 +36,12 @@ const isPressing = ({ status, basis }) => status === "open" && ["observed", "for
 
 /** Higher is graver: alerts that notify, and among them those of high cases that no one has acknowledged. */
 export const gravity = (alert) => weight(alert) + 5 * isPressing(alert);
-const score = (alert) => alert.severity?.score ?? 0;
 export const basisBadge = (alert) => badge(basisOf(alert).text, alert.notify ? basisOf(alert).tone : "plain");
 
-/** The most unusual first. A series' alerts often share a score. Acknowledging one moves no row. */
+/** The most urgent first, as on the overview. Acknowledging one moves no row. */
 export async function openAlerts(series) {
   const alerts = await all("alerts", { series, sort: "severity" });
-  return alerts.sort((one, other) => score(other) - score(one) || weight(other) - weight(one));
+  return alerts.sort((one, other) => other.urgency - one.urgency || weight(other) - weight(one));
 }
 
 /** `changed` is awaited after an acknowledgement. `onSeriesPage` omits the series' name and warnings. */
@@ -131,7 +131,7 @@ function story(alert, series) {
   const over =
     measure === "count"
       ? amount(last.last_cases, measure)
-      : `A rate of ${cases}${measure.perCase ? " per 100,000" : ""}`;
+      : `A ${measureName(measure)} of ${cases}${measure.perCase ? " per 100,000" : ""}`;
   return [`${over} ${when}, over the threshold of ${threshold}.`, extra, ahead && small(ahead)];
 }
 

@@ -22,6 +22,7 @@ import {
   chancePercent,
   isCount,
   limit,
+  measureName,
   moreThan,
   number,
   ruleName,
@@ -112,7 +113,7 @@ function startOf(series, observations, span) {
 function excess({ measure, frequency }, signals) {
   const newest = signals.findLast((signal) => signal.flagged || signal.complete);
   if (!newest?.flagged) return null;
-  const observed = `${measure === "count" ? "" : "A rate of "}${amount(newest.cases, measure)}`;
+  const observed = `${measure === "count" ? "" : `A ${measureName(measure)} of `}${amount(newest.cases, measure)}`;
   const when = `${newest.complete ? "" : "so far "}${inPeriod(newest.period_start, frequency)}`;
   const late = newest.tested
     ? `, and likely ${amount(newest.tested, measure)} or more once late reports are in`

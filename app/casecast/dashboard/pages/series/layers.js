@@ -5,6 +5,7 @@ import { periodAxis } from "../../charts/axes.js";
 import { COLOURS } from "../../charts/marks.js";
 import { PERIOD_DAYS, UNITS, dayOf, isoOf, periodHeading, periodName, shifted } from "../../dates.js";
 import { isSimulated } from "../../ui/layout.js";
+import { capital, measureName } from "../../words.js";
 
 // How far back a chart may be asked to go, in periods. The first is the default.
 export const SPANS = {
@@ -49,7 +50,7 @@ export function spanStart(last, frequency, periods = SPANS[frequency][0][0]) {
 export function chartOf(
   series,
   subject,
-  unit = `${series.measure === "count" ? "Cases" : "Rate"} per ${UNITS[series.frequency]}`,
+  unit = `${series.measure === "count" ? "Cases" : capital(measureName(series.measure))} per ${UNITS[series.frequency]}`,
 ) {
   const simulated = isSimulated(series) ? " (simulated data)" : "";
   return {
