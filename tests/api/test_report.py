@@ -3,6 +3,7 @@
 import itertools
 import re
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from casecast.services.alerts.evaluation import evaluate
 from casecast.services.forecasts import serving
 from tests.in_process import finish_background_work, opened, run_queued, served
 from tests.reports import figures, section, table_in, text_of
-from tests.service import dated, unique
+from tests.service import dated, unique, warning_codes
 from tests.shapes import geojson, polygon, square
 
 WEEKS = 260  # the last starts on 22 December 2024
@@ -182,6 +183,33 @@ def test_each_layer_of_the_map_shows_what_the_api_says(service):
             >= {"series": "04", "shade": None, "text": "Not reported"}.items()
         )
     assert {"group": "flu", "series": 4} in service.ok("GET", "/maps")["rows"]
+
+
+def test_a_map_says_that_a_model_file_is_lost_only_until_it_is_back(service):
+    series = service.new_series([10, 30] * 20)
+    service.ok("POST", "/train", {"group": series, "forecaster": "naive", "activate": "always"})
+    before = set(Path(service.context.settings.models_store).rglob("*"))
+    run_queued(service.context)
+    made = set(Path(service.context.settings.models_store).rglob("*")) - before
+    [(file, content)] = [(path, path.read_bytes()) for path in made if path.is_file()]
+    file.unlink()
+    assert warning_codes(service.ok("GET", f"/maps/{series}", horizon=1)) == ["model_unavailable"]
+
+    file.write_bytes(content)
+    layer = service.ok("GET", f"/maps/{series}", horizon=1)
+    assert layer["warnings"] == []
+    assert layer["rows"][0]["value"] == service.forecast(series)["points"][0]["median"]
+
+
+def test_new_shapes_replace_those_that_were_drawn(service):
+    series = service.new_series([5] * 3)
+    for ring, is_wide in (
+        ([[0, 0], [4, 0], [4, 1], [0, 0]], True),
+        ([[0, 0], [1, 0], [1, 4], [0, 0]], False),
+    ):
+        service.ok("POST", "/locations", {"rows": [{"id": series, "shape": polygon(ring)}]})
+        drawn = service.ok("GET", f"/maps/{series}/outlines")
+        assert (drawn["width"] > drawn["height"]) == is_wide
 
 
 def test_an_outbreak_that_the_worker_has_yet_to_see_is_no_all_clear(service):

@@ -102,7 +102,7 @@ def get_forecast(
 ) -> Response:
     """A series' forecast, with intervals and alerts, from everything posted so far."""
     forecast = serving.forecast(context, series, asked, model)
-    return json_response(forecast, _caching([forecast]))
+    return json_response(forecast, caching([forecast]))
 
 
 @router.get(
@@ -140,7 +140,7 @@ def list_forecasts(
     if format == "json":
         page = paging.cut(series, lambda member: member.id)
         rows, skipped = serving.forecast_many(context, page["rows"], asked)
-        return json_response({"rows": rows, "next": page["next"], "skipped": skipped}, _caching(rows))
+        return json_response({"rows": rows, "next": page["next"], "skipped": skipped}, caching(rows))
     if format == "csv":
         rows, skipped = serving.forecast_many(context, series, asked)
         name, text = "forecasts.csv", exports.tidy_csv(rows)
@@ -153,7 +153,7 @@ def list_forecasts(
         "Content-Disposition": f'attachment; filename="{name}"',
         "Skipped-Series": str(len(skipped)),
     }
-    return Response(text, headers=headers | _caching(rows), media_type="text/csv")
+    return Response(text, headers=headers | caching(rows), media_type="text/csv")
 
 
 @router.post("/forecast", openapi_extra=READ | max_bytes(MAX_FORECAST_BODY_BYTES), response_model=Forecast)
@@ -207,7 +207,7 @@ def _given_history(context: Context, body: ForecastIn) -> tuple[object, ...]:
     return history, Recipe(body.forecaster, permitted_horizon(calendar, body.horizon), body.options), notices
 
 
-def _caching(rows: list[dict[str, Any]]) -> dict[str, str]:
+def caching(rows: list[dict[str, Any]]) -> dict[str, str]:
     """Forbids caching while a model's file is lost, since restoring the file changes no revision."""
     lost = any(warning["code"] == "model_unavailable" for row in rows for warning in row["warnings"])
     return {"Cache-Control": "no-store"} if lost else {}

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from casecast.api.guard import READ, REMEMBERED, Ctx, guarded_router
 from casecast.api.paging import Paging
-from casecast.api.schemas import Output, Page, example, json_response
+from casecast.api.routes.forecasts import caching
+from casecast.api.schemas import NoticeOut, Output, Page, example, json_response
 from casecast.replies.places.layers import Show
 from casecast.services.analyses import places
 from casecast.storage import locations
@@ -66,12 +67,14 @@ class LayerOut(Output):
                 "text": "8.07",
             }
         ],
+        warnings=[],
     )
 
     title: str
     period_start: date
     legend: list[Shade]
     rows: list[MapRow] = Field(description="The highest first, and the missing last.")
+    warnings: list[NoticeOut] = Field(description="Says if any of its forecasts is a stand-in for a model's.")
 
 
 @router.get("/maps", openapi_extra=READ, response_model=Page[MapOut])
@@ -101,7 +104,8 @@ def get_map(
     disease: Disease = None,
 ) -> Response:
     """A colour and a figure for each of the group's series, now or as forecast."""
-    return json_response(places.layer(context, group, disease, show, horizon))
+    layer = places.layer(context, group, disease, show, horizon)
+    return json_response(layer, caching([layer]))
 
 
 @router.get(

@@ -11,6 +11,7 @@ import { action, field, select } from "../ui/forms.js";
 import { card, hint, link, row, seriesLink, simulatedBadge, small } from "../ui/layout.js";
 import { loaded } from "../ui/states.js";
 import { numeric, table } from "../ui/table.js";
+import { warnings } from "../ui/warnings.js";
 import { counted } from "../words.js";
 
 const LAYERS = [["rate", "Rate"], ["trend", "Trend"], ["intensity", "Intensity"], ["excess", "Excess"]];
@@ -69,12 +70,15 @@ function groupCard(query, series, hasShapes, picker) {
     map = drawing;
     fill(title, layer.title, " ", simulatedBadge(series[0]));
     const notes = map.paint(layer);
-    return h(
-      "div",
-      { class: "map-and-table" },
-      h("div", { class: "stack" }, map.element, mapLegend(layer), notes.length > 0 && hint(notes.join(" "))),
-      placesTable(layer, view),
-    );
+    return [
+      query.ahead > 0 && warnings("Read this map with care", layer.warnings, { group }),
+      h(
+        "div",
+        { class: "map-and-table" },
+        h("div", { class: "stack" }, map.element, mapLegend(layer), notes.length > 0 && hint(notes.join(" "))),
+        placesTable(layer, view),
+      ),
+    ];
   }
 
   const content = loaded(draw);

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from casecast.domain.quantiles import chance_above
+from casecast.replies.group_forecasts import STAND_IN_WARNINGS
 from casecast.replies.places import words
 from casecast.replies.places.standing import Place, Signal, Standing
 from casecast.replies.places.words import number
@@ -64,7 +65,15 @@ def layer(standing: Standing, show: Show, horizon: int) -> dict[str, Any]:
         "period_start": str(standing.calendar.start(period)),
         "legend": [{"label": label, "colour": colour} for label, colour in drawn.legend.items()],
         "rows": rows,
+        "warnings": _stand_ins(standing),
     }
+
+
+def _stand_ins(standing: Standing) -> list[Any]:
+    """One warning of each kind."""
+    forecasts = (place.forecast for place in standing.places if place.forecast)
+    found = {warning["code"]: warning for forecast in forecasts for warning in forecast["warnings"]}
+    return [warning for code, warning in found.items() if code in STAND_IN_WARNINGS]
 
 
 def _cases(standing: Standing, place: Place, period: int) -> float | None:

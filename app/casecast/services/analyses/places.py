@@ -23,7 +23,13 @@ def outlines_of(context: Context, group: str) -> Outlines:
         shapes = locations.shapes_of(connection, group)
     if not shapes:
         raise NotFound(f"No place of group {quoted(group)} has a shape. Send a GeoJSON file of its places.")
-    return outlines(shapes)
+    # Kept under the shapes themselves, which outlast the group's revisions.
+    return context.memo.get(
+        ("outlines", group),
+        lambda: outlines(shapes),
+        lambda _: 500 * len(shapes),
+        version=hash(tuple(shapes.items())),
+    )
 
 
 def layer(
