@@ -1,9 +1,10 @@
-"""The overview with and without its map, and a report beside the forecasts that it rests on."""
+"""The overview with its map beside an earlier one with none, and a report beside its forecasts."""
 
 import json
 import shutil
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -12,8 +13,8 @@ import psutil
 import shapely
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import deployed, seconds
-from benchmarks.speed.simulated import load
+from benchmarks.harness import commands, deployed, seconds
+from benchmarks.speed.simulated import as_csv, counties, post
 from tests.dashboard.browser import QUIET_FLAGS
 from tests.service import ADMIN_KEY
 
@@ -25,27 +26,39 @@ _WAIT = """selector => new Promise(found => {
 
 
 def run(database, peers):
-    tables = {}
     for size in (52, 3143):
-        with deployed(database) as deployment, sync_playwright() as playwright:
-            api = deployment.serve("--no-worker")
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_FLAGS)
-            timings = dict(_timings(api, browser.new_page(), size))
-            tables[f"{size} series, ms"] = pd.DataFrame(timings, ["wall", "processor"]).T
-    print(pd.concat(tables, axis=1).round().to_string())
+        with ExitStack() as stack:
+            chromium = stack.enter_context(sync_playwright()).chromium
+            page = chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_FLAGS).new_page()
+            apis = {
+                name: stack.enter_context(deployed(database, command=command)).serve("--no-worker")
+                for name, command in commands(peers).items()
+            }
+            timings = pd.concat(dict(_timings(apis, page, size)))
+        print(f"{size} series, ms\n{timings.round().to_string()}", flush=True)
 
 
-def _timings(api, page, size):
-    first, values, spots = load(api, "s", size, 156, with_readings=False), count(1), count(250, 9)
+def _timings(apis, page, size):
+    now, (cases, _), turns, spots = apis["now"], counties("s", size, 156), count(1), count(250, 9)
 
-    def afresh():
-        """After a new count, no reply is remembered."""
-        api.post_cases(first, [{"date": "2025-06-01", "cases": next(values)}])
+    def send(table):
+        for api in apis.values():
+            post(api, "/observations", as_csv(table), create=True, group="s")
+
+    def new_counts():
+        newest = cases[cases.date == cases.date.max()]
         page.goto("about:blank")
+        send(newest.assign(cases=newest.cases + next(turns)))
 
-    def overview(*selectors):
+    def new_shape():
+        """After this, the service can use neither the counts nor the outlines that it has kept."""
+        new_counts()
+        shape = shapely.box(-100, 40, -99.9, 40.1 + next(turns) / 1000).__geo_interface__
+        now.ok("POST", "/locations", {"rows": [{"id": cases.series[0], "shape": shape}]})
+
+    def overview(api):
         page.goto(f"{api.base_url}/#key={ADMIN_KEY}")
-        for selector in selectors:
+        for selector in [".sparkline", *[".map g path[fill]"] * (api is now)]:
             page.evaluate(_WAIT, selector)
         _painted(page)
 
@@ -54,24 +67,46 @@ def _timings(api, page, size):
         _painted(page)
 
     def get(path, **query):
-        return lambda: api.get(path, params={"group": "s", **query}).raise_for_status()
+        return lambda: now.get(path, params={"group": "s", **query}).raise_for_status()
 
-    yield "overview, with no shapes", _medians(lambda: overview(".sparkline"), afresh)
-    api.upload("/locations", _geojson(size))
-    yield "overview, with its map", _medians(lambda: overview(".sparkline", ".map g path[fill]"), afresh)
-    yield "pointing at another place", _medians(point, lambda: None)
-    yield "GET /forecasts", _medians(get("/forecasts", limit=10_000), afresh)
-    yield "GET /report", _medians(get("/report"), afresh)
+    overviews = {name: partial(overview, api) for name, api in apis.items()}
+    send(cases)
+    now.upload("/locations", _geojson(size))
+    yield "overview", _medians(overviews, new_counts)
+    yield "overview, with nothing kept", _medians(overviews, new_shape)
+    overview(now)
+    yield "pointing at another place", _medians({"now": point}, lambda: None)
+    yield (
+        "GET",
+        _medians({"/forecasts": get("/forecasts", limit=10_000), "/report": get("/report")}, new_counts),
+    )
+    send(_first_reports(cases))
+    yield "overview, with late reports", _medians(overviews, new_counts)
 
 
-def _medians(work, before):
-    """Milliseconds by the clock, and of the service's and the browser's processor time, after a warm-up."""
-    runs = []
+def _first_reports(cases):
+    """The last half year as it came in: 70% of each week's cases at first, and the rest a week later."""
+    recent = cases[cases.date > "2024-12-01"]
+    starts = pd.to_datetime(recent.date)
+    return pd.concat(
+        recent.assign(cases=(share * recent.cases).astype(int), reported=starts + pd.Timedelta(days=days))
+        for days, share in ((8, 0.7), (15, 1))
+    )
+
+
+def _medians(works, before):
+    """Milliseconds by the clock, and of the services' and the browser's processor time, after a warm-up.
+
+    The works take turns, so that other load on the machine falls on them alike.
+    """
+    runs = {name: [] for name in works}
     for _ in range(_REPEATS + 1):
-        before()
-        started = _settled_processor_seconds()
-        runs.append((seconds(work), _processor_seconds() - started))
-    return 1000 * np.median(runs[1:], axis=0)
+        for name, work in works.items():
+            before()
+            started = _settled_processor_seconds()
+            runs[name].append((seconds(work), _processor_seconds() - started))
+    medians = {name: 1000 * np.median(times[1:], axis=0) for name, times in runs.items()}
+    return pd.DataFrame(medians, ["wall", "processor"]).T
 
 
 def _settled_processor_seconds():

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from casecast.api.guard import READ, Ctx, guarded_router
 from casecast.api.paging import Paging
-from casecast.api.routes.alerts import Severity
+from casecast.api.routes.alerts import Severity, Urgency
 from casecast.api.routes.series import Filter, SeriesOut, described
 from casecast.api.schemas import Output, Page, example, json_response
 from casecast.api.situation_schemas import Trend
@@ -20,7 +20,7 @@ router = guarded_router("Series")
 
 class TrendInBrief(Trend):
     direction: Literal["rising", "steady", "falling"] = Field(
-        description="Steady unless `category` is `growing` or `declining`."
+        description="`category` in three steps: `likely_growing` is rising, and `likely_declining` falling."
     )
     change: float = Field(description="The growth over `periods`. 0.25 is a rise of 25%.")
     periods: int = Field(description="7 for days, and otherwise 1.")
@@ -33,7 +33,7 @@ class ActiveAlert(Output):
     basis: Basis
     notify: bool
     severity: Severity | None
-    urgency: float = Field(description="Grows with how far cases pass the threshold, in ratio and in size.")
+    urgency: Urgency
 
 
 class SoFar(Output):

@@ -16,7 +16,6 @@ import { basisBadge, gravity } from "./alerts/list.js";
 import { briefingCard } from "./briefing.js";
 
 const ARROWS = { rising: "↗", steady: "→", falling: "↘" };
-const DIRECTIONS = { growing: "rising", likely_growing: "rising", likely_declining: "falling", declining: "falling" };
 
 const alarms = (series) => series.alerts.filter((alert) => alert.notify && alert.basis !== "silence");
 
@@ -24,7 +23,7 @@ const SHOWN = {
   "": ["All series", () => true],
   alerts: ["With an alert", (series) => alarms(series).length > 0],
   unseen: ["Alert not acknowledged", (series) => alarms(series).some((alert) => alert.status === "open")],
-  rising: ["Growing", (series) => !series.stale && DIRECTIONS[series.trend?.category] === "rising"],
+  rising: ["Growing", (series) => !series.stale && series.trend?.direction === "rising"],
   late: ["Data overdue", (series) => series.stale],
 };
 
@@ -204,7 +203,7 @@ function alertsCell(series) {
 
 function trendCell({ trend, frequency, stale }) {
   if (!trend) return NONE;
-  const direction = DIRECTIONS[trend.category] ?? "steady";
+  const { direction } = trend;
   const arrow = h("span", { "aria-hidden": "true" }, ARROWS[direction]);
   const text = spaced(stale ? `was ${trend.category}` : trend.category);
   const unit = trend.periods > 1 ? "week" : UNITS[frequency];
