@@ -13,7 +13,7 @@ from casecast.forecasting.analysis.residuals import one_step_residuals
 from casecast.forecasting.analysis.summary import describe
 from casecast.forecasting.evaluation.scores import point_scores
 from casecast.forecasting.fitting import fit
-from casecast.forecasting.readings.screening import spearman
+from casecast.forecasting.readings.screening import screen, spearman
 from casecast.series_math.autocorrelation import correlogram, ljung_box
 from tests.hepatitis_a import RATES, hepatitis_panel
 from tests.simulated import panel_of, pm10_driven
@@ -29,8 +29,49 @@ def test_spearman_agrees_with_scipy_on_ties_and_gaps():
     cases, pm10 = pm10_driven(40)
     cases[3], pm10[[7, 8]] = np.nan, np.nan
     found, expected = spearman(cases, pm10), spearmanr(cases, pm10, nan_policy="omit")
-    assert (found.r, found.p, found.pairs) == pytest.approx((expected.statistic, expected.pvalue, 37))
+    assert (found.r, found.pairs) == pytest.approx((expected.statistic, 37))
+    assert found.p >= expected.pvalue
     assert spearman(cases, np.ones(40)).r is None
+
+
+def season(random):
+    return 2 * np.sin(2 * np.pi * (np.arange(260) / 52 + random.random())) + random.normal(size=260)
+
+
+def memory(random):
+    return lfilter([1], [1, -0.9], random.normal(size=260))
+
+
+SIMULATED = {
+    "noise": lambda random: random.normal(size=260),
+    "memory": memory,
+    "season": season,
+    "gaps": lambda random: np.where(random.random(260) < 0.3, np.nan, memory(random)),
+    "places that move as one": lambda random: memory(random) + random.normal(size=(8, 260)),
+}
+
+
+@pytest.mark.parametrize("kind", SIMULATED)
+def test_unrelated_series_are_seldom_significant(kind):
+    random, simulate = np.random.default_rng(0), SIMULATED[kind]
+    assert np.mean([spearman(simulate(random), simulate(random)).p < 0.05 for _ in range(200)]) < 0.09
+
+
+def test_a_real_link_is_significant_with_or_without_memory():
+    random = np.random.default_rng(0)
+    cause, noise = random.normal(size=(2, 260))
+    expected = spearmanr(cause, 0.2 * cause + noise).pvalue
+    assert np.log(spearman(cause, 0.2 * cause + noise).p) == pytest.approx(np.log(expected), rel=0.2)
+    cause = memory(random)
+    assert spearman(cause, 2 * cause + memory(random)).p < 0.001
+
+
+def test_the_screening_keeps_a_reading_that_only_shares_the_season_as_the_studies_do():
+    cases, sunshine = np.sin(2 * np.pi * np.arange(260) / 52) + np.random.default_rng(0).normal(
+        0, 0.5, (2, 260)
+    )
+    [verdict] = screen(cases, {"sunshine": sunshine})
+    assert (verdict.kept, verdict.p > 0.05) == (True, True)
 
 
 def test_correlations_find_the_lag_and_explain_the_screening():

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import irfft, rfft
 from scipy.special import stdtr
 from scipy.stats import rankdata
 
-from casecast.domain.arrays import Floats
+from casecast.domain.arrays import Flags, Floats
 
 SIGNIFICANCE = 0.05
 WEAKEST = 0.1
@@ -18,7 +19,7 @@ _FEWEST_PAIRS = 4
 
 @dataclass(frozen=True)
 class Correlation:
-    """`r` and `p` are None where there are too few pairs, or one side never varies."""
+    """`p` allows for periods that resemble each other. Both are None with too few pairs, or a flat side."""
 
     r: float | None
     p: float | None
@@ -45,8 +46,29 @@ def spearman(first: Floats, second: Floats) -> Correlation:
     if pairs < _FEWEST_PAIRS or size == 0:
         return Correlation(None, None, pairs)
     r = float(np.clip((one * other).sum() / size, -1, 1))
-    t = abs(r) * np.sqrt((pairs - 2) / max(1 - r**2, 1e-300))
-    return Correlation(r, float(2 * stdtr(pairs - 2, -t)), pairs)
+    return Correlation(r, _p_value(r, pairs / _periods_per_draw(one, other, paired)), pairs)
+
+
+def _periods_per_draw(one: Floats, other: Floats, paired: Flags) -> float:
+    """How many pairs tell as much as one independent pair, from centred ranks with zeros in their gaps.
+
+    Shifting one side in time keeps its season, trend and memory, so the correlations at all shifts show how
+    large one can be by chance. Their squares add up to 1 if periods are independent (Clifford, Richardson and
+    Hémon, 1989). The rows shift together, which allows for series that move as one.
+    """
+    shifted = irfft((rfft(one) * rfft(other).conj()).sum(axis=0), one.shape[1])
+    squares = (shifted**2).sum() / ((one**2).sum() * (other**2).sum())
+    counts = paired.sum(axis=1)
+    excess = max(squares * counts.sum() ** 2 / (counts**2).sum() - 1, 0)
+    # Scattered gaps thin out the neighbours of a shifted pair more than those of a true one.
+    with_neighbour = irfft((np.abs(rfft(paired)) ** 2).sum(axis=0), one.shape[1])[1:].max() / counts.sum()
+    return float(1 + excess / with_neighbour)
+
+
+def _p_value(r: float, draws: float) -> float:
+    if (freedom := draws - 2) <= 0:
+        return 1
+    return float(2 * stdtr(freedom, -abs(r) * np.sqrt(freedom / max(1 - r**2, 1e-300))))
 
 
 def screen(cases: Floats, readings: Mapping[str, Floats]) -> list[Verdict]:
@@ -64,9 +86,10 @@ def screen(cases: Floats, readings: Mapping[str, Floats]) -> list[Verdict]:
 
 
 def _objection(found: Correlation, values: Floats, kept: Mapping[str, Floats]) -> str | None:
-    if found.r is None or found.p is None:
+    if found.r is None:
         return "It or the cases never vary, or they share too few periods."
-    if found.p >= SIGNIFICANCE:
+    # The studies' test takes periods as independent. It suits a regressor, which a shared season may help.
+    if _p_value(found.r, found.pairs) >= SIGNIFICANCE:
         return f"Its correlation with the cases is not significant at {SIGNIFICANCE}."
     if abs(found.r) < WEAKEST:
         return f"Its correlation with the cases is weaker than {WEAKEST}."
