@@ -165,6 +165,19 @@ EXAMPLES = {
         frequency="weekly",
         week_start="sunday",
     ),
+    "a series of months among weeks": counts(
+        table("series,date,cases", "NAME,{day},{cases}", [3, 5, 4, 6, 2])
+        + "NAME-2,2024-01-01,90\nNAME-2,2024-02-01,80\n",
+        ({"other_periods": "skip"}, [3, 5, 4, 6, 2]),
+        ({"other_periods": "keep"}, [3, 5, 4, 6, 2, 90, 80]),
+        series=None,
+        frequency="weekly",
+        week_start="sunday",
+    ),
+    "totals of months between weeks": counts(
+        table("date,cases", "{day},{cases}", [3, 5, 4] * 3) + "2024-02-01,80\n2024-03-01,70\n",
+        ({"other_periods": "skip"}, [3, 5, 4] * 3),
+    ),
     # Series and their columns
     "no name": counts(PLACES.replace("region", "x"), {"series": "NAME"}, {"series_column": "x"}, series=None),
     "two names": counts(

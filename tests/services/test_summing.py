@@ -5,8 +5,9 @@ from datetime import date
 import numpy as np
 import pytest
 
+from casecast.forecasting.analysis.summary import describe
 from casecast.intake.files import CountOptions, ReadingOptions
-from casecast.services.analyses.diagnostics import diagnosis_inputs
+from casecast.services.analyses.diagnostics import diagnosis_inputs, series_panel
 from casecast.services.feeds import file_feed, variables
 from casecast.services.forecasts.serving import ready_group
 from casecast.services.history import earlier_history, stored_history
@@ -65,3 +66,15 @@ def test_a_model_from_before_sums_is_served_and_refitted_with_means(town):
         old = registry.active(connection, "town")
         panel = earlier_history.load(connection, "town", old.last_batch, town.now().tzinfo, old.summed)
     assert last_week(panel) == {"rain": 2, "temp": 2}
+
+
+def test_wind_directions_are_combined_round_the_compass(town):
+    days = table("date,wind_dir", "{day},{cases}", [350, 10, 340, 20, 330, 30, 360] * 30, date(2024, 1, 7), 1)
+    months = "date,wind_deg\n" + "".join(f"2024-0{month},{(350, 10)[month % 2]}\n" for month in range(1, 9))
+    for text in (days, months):
+        file_feed.post_readings(town, text.encode(), ReadingOptions(location="town"))
+    panel = series_panel(town, "town")
+    assert set(panel.readings["wind_dir"].through(30)[0]) == {0}
+    spread = panel.readings["wind_deg"].through(30)[0]
+    mean = next(reading.mean for reading in describe(panel).readings if reading.name == "wind_deg")
+    assert (np.abs((np.r_[spread, mean] + 180) % 360 - 180) < 15).all()

@@ -9,6 +9,7 @@ import pandas as pd
 from casecast.domain.arrays import Flags, Floats, Ints
 from casecast.domain.errors import Notice, quoted
 from casecast.domain.series import Series
+from casecast.domain.variables import is_direction
 
 NEIGHBOURS = 7  # a week of daily data, so that a quiet Sunday is no fall
 
@@ -113,9 +114,14 @@ def mostly_cumulative(table: pd.DataFrame) -> bool:
     return 2 * sum(verdicts) >= len(verdicts) > 0
 
 
+def _plausible(variable: str) -> tuple[float, float]:
+    """Stations write 990 or 999 for a wind that has no direction."""
+    return (-180, 360) if is_direction(variable) else _PLAUSIBLE_READINGS.get(variable, (-np.inf, np.inf))
+
+
 def implausible_readings(variable: str, values: Floats) -> Ints:
     """The positions of values that this variable cannot take, or that usually stand for 'missing'."""
-    low, high = _PLAUSIBLE_READINGS.get(variable, (-np.inf, np.inf))
+    low, high = _plausible(variable)
     codes = [*NO_VALUE_CODES, *_DOUBTFUL_CODES] + ([] if _PRESSURE.search(variable) else [999.9])
     return np.flatnonzero((values < low) | (values > high) | np.isin(values, codes))
 
@@ -130,6 +136,6 @@ def scale_shift(stored: Floats, posted: Floats) -> float | None:
 
 def impossible_readings(variable: str, values: Floats) -> Ints:
     """The positions of values that cannot be true, though an instrument might give them."""
-    low, high = _PLAUSIBLE_READINGS.get(variable, (-np.inf, np.inf))
+    low, high = _plausible(variable)
     low = 0 if variable in _POLLUTANTS else low
     return np.flatnonzero(((values < low) | (values > high)) & ~np.isin(values, NO_VALUE_CODES))

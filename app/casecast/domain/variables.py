@@ -1,8 +1,15 @@
-"""How a variable's readings are combined over time: rain adds up, and temperature is averaged."""
+"""How a variable's readings are combined over time: rain adds up, and temperature is averaged.
+
+A direction is averaged round the compass.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
+
+import numpy as np
+
+from casecast.domain.arrays import Floats
 
 OverTime = Literal["sum", "mean"]
 
@@ -15,6 +22,25 @@ _NOT_AMOUNT = re.compile(
     "depth|cover|pack|ground|prob|chance|percent|intens|highest|cumul|precipitable|type|"
     "(?<![a-z])(rate|max|maximum|min|minimum|mean|avg|average|pct|anomaly|index)(?![a-z])"
 )
+_DIRECTION = re.compile(
+    "wind_?(dir|deg|bearing|from_dir|richt)|(?<![a-z])(wd|wdf|wdir|drct)(?![a-z])|风向|風向|풍향|"
+    "dire[a-zçãó]*_(d[a-z]+_)?(vent|vient|wind)|vento_dire|arah_angin"
+)
+
+
+def is_direction(variable: str) -> bool:
+    """In degrees, so that 350 and 10 lie side by side."""
+    return bool(_DIRECTION.search(variable))
+
+
+def east_and_north(degrees: Floats) -> tuple[Floats, Floats]:
+    """A direction's two parts, which can be averaged as any number is."""
+    return np.sin(np.radians(degrees)), np.cos(np.radians(degrees))
+
+
+def bearing(east: Floats, north: Floats) -> Floats:
+    """From 0 up to 360. It is rounded, or a hair west of north would be 360."""
+    return np.degrees(np.arctan2(east, north)).round(6) % 360
 
 
 def over_time(variable: str, chosen: Mapping[str, OverTime] | None = None) -> OverTime:

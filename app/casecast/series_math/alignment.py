@@ -1,7 +1,8 @@
 """Puts readings of any frequency into a group's periods, and then into its panel."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from casecast.domain.periods import FREQUENCIES, Calendar
 from casecast.domain.recipes import MAX_HORIZONS
 from casecast.domain.series import Series
 from casecast.domain.suspicion import implausible_readings
+from casecast.domain.variables import bearing, east_and_north, is_direction
 from casecast.series_math.panel import Panel, Reading
 from casecast.series_math.reading_grid import ReadingGrid
 from casecast.series_math.spreading import spread
@@ -57,10 +59,22 @@ def grid_readings(
         selected = np.flatnonzero((variable == code) & wanted)
         implausible = np.zeros(len(selected), bool)
         implausible[implausible_readings(name, values.value[selected])] = True
-        if len(selected) and (
-            grid := _grid(
-                values.where(selected), fineness[selected], implausible, rows, calendar, span, name in summed
-            )
+        if not len(selected):
+            continue
+        grid_of = partial(
+            _grid,
+            fineness=fineness[selected],
+            implausible=implausible,
+            rows=rows,
+            calendar=calendar,
+            span=span,
+            adds_up=name in summed,
+        )
+        its = values.where(selected)
+        if (
+            grid := _of_directions(its, grid_of)
+            if is_direction(name) and name not in summed
+            else grid_of(its)
         ):
             grids[str(name)] = grid
     return grids
@@ -87,6 +101,11 @@ def _positions(column: pd.Series, among: Sequence[str]) -> Ints:
     codes, names = pd.factorize(column)
     position = {name: at for at, name in enumerate(among)}
     return np.array([position.get(name, -1) for name in names.tolist()], np.int64)[codes]
+
+
+def _of_directions(values: _Values, grid_of: Callable[[_Values], ReadingGrid | None]) -> ReadingGrid | None:
+    east, north = (grid_of(replace(values, value=part)) for part in east_and_north(values.value))
+    return east and north and replace(east, values=bearing(east.values, north.values))
 
 
 def _grid(

@@ -4,11 +4,12 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from casecast.domain.errors import InvalidInput
 from casecast.domain.periods import Calendar
-from casecast.intake.files import CountOptions, read_counts, read_history
+from casecast.intake.files import CountOptions, ReadingOptions, read_counts, read_history, read_readings
 from tests.intake.files.tables import table
 
 CASES = [41, 55, 38, 62]
@@ -97,6 +98,47 @@ def test_spans_that_no_calendar_has_are_refused(text, message):
 )
 def test_gaps_and_slips_are_not_taken_for_other_spans(text):
     assert cases(text) == [1, 2, 3, 4]
+
+
+def side_by_side(finer, coarser, wide=False):
+    """A file in which series A has the finer dates and B the coarser, and the counts of A."""
+    dates = [pd.date_range("2023-01-01", "2023-12-31", freq=step) for step in (finer, coarser)]
+    both = pd.DataFrame(
+        {"A": pd.Series(np.resize(CASES, len(dates[0])), dates[0]), "B": pd.Series(90, dates[1])}
+    ).rename_axis("date")
+    long = both.rename_axis(columns="series").stack().dropna().rename("cases")
+    return (both if wide else long).to_csv(), both["A"].dropna().tolist()
+
+
+@pytest.mark.parametrize("wide", [False, True])
+@pytest.mark.parametrize(
+    ("finer", "coarser", "message"),
+    [
+        ("W", "MS", "'B' has monthly dates, in a file of weekly"),
+        ("W", "ME", "'B' has monthly dates, in a file of weekly"),
+        ("D", "MS", "'B' has monthly dates, in a file of daily"),
+        ("D", "W", "'B' has weekly dates, in a file of daily"),
+    ],
+)
+def test_a_series_with_longer_periods_than_the_others_is_refused_or_skipped(finer, coarser, message, wide):
+    text, counts = side_by_side(finer, coarser, wide)
+    with pytest.raises(InvalidInput, match=message):
+        history(text)
+    assert (cases(text, other_periods="skip"), codes(text, other_periods="skip")) == (counts, [])
+
+
+def test_a_location_with_monthly_readings_among_weekly_ones_is_refused():
+    text = side_by_side("W", "MS")[0].replace("series,cases", "location,rain")
+    with pytest.raises(InvalidInput, match="'B' has monthly dates"):
+        read_readings(text.encode(), ReadingOptions())
+
+
+@pytest.mark.parametrize("step", [1, 7])
+def test_places_that_leave_out_their_zeros_are_not_taken_for_longer_periods(step):
+    random, days = np.random.default_rng(0), pd.date_range("2023-01-01", periods=90, freq=f"{step}D")
+    places, at = np.nonzero(random.random((1000, 90)) < np.geomspace(0.9, 0.02, 1000)[:, None])
+    text = pd.DataFrame({"series": places, "date": days[at], "cases": 1}).to_csv(index=False)
+    assert len(cases(text)) == len(at)
 
 
 def test_weeks_that_move_to_another_day_are_named():

@@ -9,6 +9,7 @@ from scipy.signal import find_peaks
 
 from casecast.domain.arrays import Floats, Ints
 from casecast.domain.periods import Calendar, day_date
+from casecast.domain.variables import bearing, east_and_north, is_direction
 from casecast.forecasting.analysis.totals import holding_periods, parts_of
 from casecast.series_math.autocorrelation import Correlogram, correlogram
 from casecast.series_math.panel import Panel
@@ -134,6 +135,5 @@ def _gaps(cases: Floats, periods: Ints, calendar: Calendar) -> list[Gap]:
 def _spread(name: str, values: Floats) -> Spread:
     known = values[np.isfinite(values)]
     deviation = float(known.std(ddof=1)) if len(known) > 1 else None
-    return Spread(
-        name, len(known), float(known.mean()), deviation, *np.percentile(known, _PERCENTILES).tolist()
-    )
+    mean = bearing(*np.mean(east_and_north(known), axis=1)) if is_direction(name) else known.mean()
+    return Spread(name, len(known), float(mean), deviation, *np.percentile(known, _PERCENTILES).tolist())

@@ -17,6 +17,7 @@ from casecast.intake.files.keys import find_key_columns, key_texts, without_repe
 from casecast.intake.files.numbers import numbers
 from casecast.intake.files.options import CountOptions
 from casecast.intake.files.populations import note_populations
+from casecast.intake.files.spacing import of_one_spacing
 from casecast.intake.files.spans import of_one_span
 
 
@@ -55,6 +56,8 @@ def count_rows(
     frame = pd.DataFrame(columns, np.tile(dated.table.rows, repeats))
     note_populations(frame, dated, options)
     frame = without_repeats(frame, ["series", "date", *["reported"] * len(reported)], dated, options)
+    if options.counts != "cumulative":  # a running total may come on any day
+        frame = of_one_spacing(frame, "series", dated, options)
     note_calendar(frame, "series", options, dated)
 
     if delays:

@@ -13,6 +13,7 @@ from casecast.intake.files.count_columns import bound_columns
 from casecast.intake.files.counts import count_rows, series_names
 from casecast.intake.files.dated import Dated, dated_rows
 from casecast.intake.files.implied_calendar import implied_calendar
+from casecast.intake.files.means import means
 from casecast.intake.files.numbers import numbers
 from casecast.intake.files.options import CountOptions
 from casecast.intake.files.readings import reading_columns
@@ -61,4 +62,4 @@ def _readings_beside(dated: Dated, options: CountOptions, name: str) -> pd.DataF
         pd.Series(np.tile(np.asarray(dated.dates, object), repeats), name="date"),
     ]
     rows = pd.Series(np.tile(table.rows, repeats)).groupby(keys, sort=False).first()
-    return frame.groupby(keys, sort=False).mean().reset_index().set_axis(rows.to_numpy())
+    return means(frame, keys).reset_index().set_axis(rows.to_numpy())

@@ -10,10 +10,11 @@ from casecast.domain.arrays import Ints
 from casecast.domain.errors import listed
 from casecast.domain.names import variable_name
 from casecast.domain.suspicion import implausible_readings
-from casecast.domain.variables import OverTime, over_time
+from casecast.domain.variables import OverTime, is_direction, over_time
 from casecast.intake.files import words
 from casecast.intake.files.account import FileAccount
 from casecast.intake.files.dated import Dated
+from casecast.intake.files.means import means
 from casecast.intake.files.options import ReadingOptions
 
 TIME = " time"  # a column of the frame. No file's column starts with a space.
@@ -58,8 +59,9 @@ def by_day(
             f"The hours of {listed(unasked)} were added up, not averaged. If the stored days are averages, "
             "send their hours again.",
         )
-    groups = values.groupby(frame.groupby(_DAY, sort=False).ngroup().to_numpy())
-    sizes, days = groups.size(), groups.mean()
+    day_numbers = frame.groupby(_DAY, sort=False).ngroup().to_numpy()
+    groups = values.groupby(day_numbers)
+    sizes, days = groups.size(), means(values, day_numbers)
     for name in account.summed:
         days[name] = groups[name].sum().where(groups[name].count() >= _MOST_OF_A_DAY * sizes)
     result = frame.drop_duplicates(_DAY).copy()
@@ -70,7 +72,11 @@ def by_day(
 
 def _adds_up(header: str, options: ReadingOptions, chosen: Mapping[str, OverTime]) -> bool:
     name = variable_name(header)
-    asked = options.repeats == "sum" and name not in chosen and not words.WEATHER.occur(header)
+    asked = (
+        options.repeats == "sum"
+        and name not in chosen
+        and not (words.WEATHER.occur(header) or is_direction(name))
+    )
     return asked or over_time(name, chosen) == "sum"
 
 

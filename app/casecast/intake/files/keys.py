@@ -10,6 +10,7 @@ from casecast.intake.files import words
 from casecast.intake.files.cells import Kind
 from casecast.intake.files.date_columns import part_named
 from casecast.intake.files.dated import Dated
+from casecast.intake.files.means import means
 from casecast.intake.files.options import CountOptions, NumberOptions
 from casecast.intake.files.table import Column, spelling
 
@@ -143,9 +144,13 @@ def without_repeats(
             int(frame.index[later[pair]]),
         )
     _refuse_totals(dated)
-    values = frame.drop(columns=keys).groupby(groups)
+    values = frame.drop(columns=keys)
     # A sum with a part missing is not the whole; a mean of the monitors that worked is still a mean.
-    merged = values.sum(skipna=False) if options.repeats == "sum" else values.mean()
+    merged = (
+        values.groupby(groups).sum(skipna=False)
+        if options.repeats == "sum"
+        else means(values, groups, frame["variable"] if "variable" in keys else None)
+    )
     dated.account.skip(f"merged by {options.repeats}", repeats.sum())
     result = frame.iloc[firsts].copy()
     result[list(merged.columns)] = merged.to_numpy()

@@ -19,6 +19,7 @@ from casecast.intake.files.implied_calendar import note_calendar
 from casecast.intake.files.keys import find_key_columns, key_texts, value_columns, without_repeats
 from casecast.intake.files.numbers import numbers
 from casecast.intake.files.options import ReadingOptions
+from casecast.intake.files.spacing import of_one_spacing
 from casecast.intake.files.spans import of_one_span
 
 _KEYS = ["location", "date"]
@@ -72,6 +73,7 @@ def read_readings(
         if times is not None:
             moments, frame = len(frame), hours.by_day(frame, options, chosen or {}, account)
             dated = replace(dated, stated_frequency="daily") if len(frame) < moments else dated
+        frame = of_one_spacing(frame, "location", dated, options)
         note_calendar(frame, "location", options, dated)
         return frame, account
 
