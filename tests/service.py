@@ -137,6 +137,7 @@ class Deployment:
 
     def environment(self, **settings):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("CASECAST_")}
+        inherited["TMPDIR"] = str(self.folder.parent)  # processes that are all killed leave a folder there
         return inherited | {
             f"CASECAST_{name.upper()}": str(value) for name, value in (self.settings | settings).items()
         }

@@ -8,6 +8,7 @@ import pytest
 
 from casecast.domain.errors import InvalidInput
 from casecast.domain.periods import Calendar
+from casecast.jobs.worker import MOST_ATTEMPTS, Worker
 from casecast.replies.forecast_request import ForecastRequest
 from casecast.services.feeds import batches, observation_feed, reading_feed, series
 from casecast.services.forecasts import serving
@@ -135,3 +136,20 @@ def test_a_cancelled_refit_does_not_release_the_choice_of_a_model(context):
         refits.run_refit(RunningJob(context, claim, "flu", job.request))
     with context.db.reading() as connection:
         assert groups.is_pinned(connection, "flu")
+
+
+@only_on("sqlite")
+def test_an_automatic_training_whose_workers_all_died_says_so_and_is_tried_again_later(context):
+    start(context)
+    post_cases(context, NEXT_SUNDAY)
+    queue_after(context, minutes=1)
+    survivor = Worker(context)
+    for _ in range(MOST_ATTEMPTS):
+        with context.db.writing() as connection:
+            claim = jobs.claim(connection, "train", context.now())
+        for _ in range(int(context.settings.job_lease_seconds) + 1):
+            survivor._beat()
+    with context.db.reading() as connection:
+        error = jobs.rows.get(connection, "job", claim.id).error
+    assert "tried 3 times; the last time, its worker stopped answering" in error
+    assert [trainings_after(context, minutes=minutes) for minutes in (5, 6, 60)] == [0, 1, 0]

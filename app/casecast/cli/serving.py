@@ -15,7 +15,7 @@ import uvicorn
 from casecast.api.app import create_app
 from casecast.cli.startup import migrated_context
 from casecast.domain.errors import CasecastError
-from casecast.jobs.processes import FORKED, exit_with_parent, start_fork_server
+from casecast.jobs.processes import FORKED, exit_with_parent, fork_server
 from casecast.jobs.worker import Worker
 from casecast.services.operations import demo, keys
 
@@ -28,8 +28,8 @@ _GRACE_SECONDS = 20
 _KEEP_ALIVE_SECONDS = 130
 
 
+@fork_server(preload=__name__)
 def serve(host: str, port: int, with_demo: bool, with_worker: bool) -> None:
-    start_fork_server(preload=__name__)
     # uvicorn raises the signal again once it has stopped; exiting from it lets the clean-up below run.
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: sys.exit(0))
@@ -56,8 +56,8 @@ def serve(host: str, port: int, with_demo: bool, with_worker: bool) -> None:
         uvicorn.Server(config).run([listener])
 
 
+@fork_server(preload=__name__)
 def work(heartbeat_file: Path | None = None) -> None:
-    start_fork_server(preload=__name__)
     exit_with_parent()
     with closing(migrated_context()) as context:
         worker = Worker(context, heartbeat_file.touch) if heartbeat_file else Worker(context)

@@ -3,17 +3,22 @@
 import gc
 import multiprocessing
 import os
+import shutil
 import signal
 import socket
 import threading
-from multiprocessing import connection, forkserver
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing import forkserver
+from tempfile import TemporaryDirectory
 
 # Children fork from a server that has the libraries loaded, and no thread or database connection.
 FORKED = multiprocessing.get_context("forkserver")
 
 
-def start_fork_server(preload: str) -> None:
-    """Call it once the module `preload` is imported, before any thread, socket or connection exists.
+@contextmanager
+def fork_server(preload: str) -> Iterator[None]:
+    """Enter it once the module `preload` is imported, before any thread, socket or connection exists.
 
     The standard library would start the server as a new interpreter, which loads every library again. Forked
     from this process, it starts at once and shares their memory. No public call allows that, so we hand the
@@ -21,18 +26,21 @@ def start_fork_server(preload: str) -> None:
     """
     FORKED.set_forkserver_preload([preload])
     gc.freeze()  # or each full collection would walk every module, stall a request and unshare their memory
-    address, (alive_reader, alive_writer) = connection.arbitrary_address("AF_UNIX"), os.pipe()  # type: ignore[attr-defined]
-    with socket.create_server(address, family=socket.AF_UNIX) as listener:
-        if (pid := os.fork()) == 0:
-            try:
-                os.close(alive_writer)
-                forkserver.main(listener.detach(), alive_reader, [])
-            finally:
-                os._exit(0)
-    os.close(alive_reader)
-    vars(forkserver._forkserver).update(
-        _forkserver_address=address, _forkserver_alive_fd=alive_writer, _forkserver_pid=pid
-    )
+    with TemporaryDirectory(prefix="casecast-") as folder:
+        address, (alive_reader, alive_writer) = f"{folder}/fork-server", os.pipe()
+        with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            if (pid := os.fork()) == 0:
+                try:
+                    os.close(alive_writer)
+                    forkserver.main(listener.detach(), alive_reader, [])
+                finally:  # it outlives a parent that is killed, and so can clear up for it
+                    shutil.rmtree(folder, ignore_errors=True)
+                    os._exit(0)
+        os.close(alive_reader)
+        vars(forkserver._forkserver).update(
+            _forkserver_address=address, _forkserver_alive_fd=alive_writer, _forkserver_pid=pid
+        )
+        yield
 
 
 def exit_with_parent() -> None:

@@ -17,6 +17,7 @@ from casecast.jobs.job_process import run_job
 from casecast.jobs.processes import FORKED
 from casecast.logs import log_outage
 from casecast.services.context import Context, actor
+from casecast.services.models.retraining import retry_later
 from casecast.storage import jobs
 from casecast.storage.database import DatabaseUnavailable
 from casecast.storage.jobs import Claim
@@ -107,11 +108,12 @@ class Worker:
             with self.context.db.writing() as connection:
                 if overdue:
                     setting = "CASECAST_JOB_TIME_LIMIT_SECONDS"
-                    self._fail(connection, child.claim, f"It ran past the limit of {limit:g} s ({setting}).")
+                    error = f"It ran past the limit of {limit:g} s ({setting})."
+                    jobs.fail(connection, child.claim, error, self.context.now())
                 else:
-                    self._retry(
-                        connection, child.claim, f"its process ended with code {child.process.exitcode}"
-                    )
+                    code = child.process.exitcode or 0
+                    ending = f"was killed by signal {-code}" if code < 0 else f"ended with code {code}"
+                    self._retry(connection, child.claim, f"its process {ending}")
             del self._children[kind]
             logger.info("Job ended", extra={"job": child.claim.id})
 
@@ -141,13 +143,10 @@ class Worker:
         if jobs.count_crash(connection, claim) < MOST_ATTEMPTS:
             jobs.update(connection, claim, status="queued", progress=0)
         else:
-            advice = "It may need more memory than the worker has."
-            self._fail(
-                connection, claim, f"It was tried {MOST_ATTEMPTS} times; the last time, {cause}. {advice}"
-            )
-
-    def _fail(self, connection: Connection, claim: Claim, error: str) -> None:
-        jobs.fail(connection, claim, error, self.context.now())
+            advice = "Unless someone killed it each time, it may need more memory than the worker has."
+            error = f"It was tried {MOST_ATTEMPTS} times; the last time, {cause}. {advice}"
+            if jobs.fail(connection, claim, error, self.context.now()):
+                retry_later(connection, jobs.rows.get(connection, "job", claim.id), self.context.now())
 
     def _hand_back(self) -> None:
         for child in self._children.values():

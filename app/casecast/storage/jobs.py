@@ -94,8 +94,8 @@ def count_crash(connection: sa.Connection, claim: Claim) -> int:
     return connection.scalar(sa.select(_table.c.crashes).filter_by(id=claim.id)) or 0
 
 
-def fail(connection: sa.Connection, claim: Claim, error: str, now: datetime) -> None:
-    update(connection, claim, status="failed", error=error, finished_at=now)
+def fail(connection: sa.Connection, claim: Claim, error: str, now: datetime) -> bool:
+    return update(connection, claim, status="failed", error=error, finished_at=now)
 
 
 def heartbeats(connection: sa.Connection) -> dict[Claim, int]:

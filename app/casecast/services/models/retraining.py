@@ -14,6 +14,7 @@ from casecast.services.models import data_summary
 from casecast.services.models.training_queue import recipe_fault, standing_recipe
 from casecast.storage import groups, jobs, observations, registry
 from casecast.storage import series as series_store
+from casecast.storage.jobs import JobRow
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,12 @@ def queue_due_training(context: Context) -> None:
             logger.exception("Training could not be queued", extra={"group": group})
             with context.db.writing() as connection:
                 groups.set_due(connection, group, now + RETRY_AFTER)
+
+
+def retry_later(connection: Connection, job: JobRow, now: datetime) -> None:
+    """For a failure that may pass. If the training was automatic, nobody is there to ask again."""
+    if "automatic" in job.request:
+        groups.set_due(connection, job.group_id, now + RETRY_AFTER)
 
 
 def _consider(context: Context, group: str) -> None:

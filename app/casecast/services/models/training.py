@@ -15,9 +15,9 @@ from casecast.services.history import stored_history
 from casecast.services.jobs import RunningJob
 from casecast.services.models.refits import run_refit
 from casecast.services.models.registration import Verdict, fit_and_save, register
-from casecast.services.models.retraining import RETRY_AFTER
+from casecast.services.models.retraining import retry_later
 from casecast.services.models.training_queue import recipe_fault, standing_recipe
-from casecast.storage import alert_rules, batches, groups, registry
+from casecast.storage import alert_rules, batches, groups, jobs, registry
 from casecast.storage.model_store import StoreUnavailable
 from casecast.storage.registry import ModelRow
 
@@ -29,9 +29,8 @@ def run_training(job: RunningJob) -> None:
     try:
         _train(job)
     except StoreUnavailable:
-        if "automatic" in job.request:  # nobody is there to ask again
-            with job.writing() as connection:
-                groups.set_due(connection, job.group, job.context.now() + RETRY_AFTER)
+        with job.writing() as connection:
+            retry_later(connection, jobs.rows.get(connection, "job", job.claim.id), job.context.now())
         raise
 
 
