@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service import dated, warning_codes
+from tests.service import dated, unique, warning_codes
 from tests.simulated import pm10_driven
 
 CASES, PM10 = pm10_driven(120)
@@ -103,6 +103,17 @@ def test_a_forecast_total_is_whole_or_left_out(sqlite_api):
     assert [(week["period_start"], week["parts"]["forecast"]) for week in later] == [("2020-03-29", 7)]
     problem = sqlite_api.refused(422, "GET", "/forecast", series=series, aggregate="monthly", horizon=3)
     assert "horizon of 6" in problem["detail"]
+
+
+@pytest.mark.parametrize(("frequency", "reported", "ahead"), [("daily", 56, 31), ("weekly", 12, 5)])
+def test_a_model_of_the_default_horizon_gives_the_next_month_whole(sqlite_api, frequency, reported, ahead):
+    series, total = sqlite_api.new_series([100] * reported, frequency), unique()
+    sqlite_api.train(series, forecaster="naive", activate="always")
+    sqlite_api.ok("PUT", f"/series/{total}", {"frequency": frequency, "sum_of": [series]})
+    for name in (series, total):
+        [month] = sqlite_api.forecast(name, aggregate="monthly")["points"]
+        assert (month["parts"]["forecast"], month["median"]) == (ahead, pytest.approx(100 * ahead, rel=0.05))
+    sqlite_api.ok("DELETE", f"/series/{total}")
 
 
 def test_a_gap_costs_only_its_own_series_a_total(sqlite_api):

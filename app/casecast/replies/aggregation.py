@@ -47,6 +47,15 @@ def longer_calendar(series: Series, frequency: Longer, week_start: Weekday = "su
     return calendar if frequency == calendar.frequency else Calendar(frequency, week_start)
 
 
+def periods_to_end(calendar: Calendar, period: int, frequency: Longer) -> int:
+    """From this period to the end of the longer one that holds it."""
+    if FREQUENCIES.index(frequency) <= FREQUENCIES.index(calendar.frequency):
+        return 1
+    longer = Calendar(frequency)
+    [holder] = holding_periods(calendar, np.array([period]), longer)
+    return int(parts_of(holder, longer, calendar)[-1]) - period + 1
+
+
 def observed_totals(table: pd.DataFrame, calendar: Calendar, longer: Calendar) -> pd.DataFrame:
     """Columns, in and out: period, cases, reported, complete. A total is complete if all its parts are."""
     holders = holding_periods(calendar, table["period"].to_numpy(np.int64), longer)

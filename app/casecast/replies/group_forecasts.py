@@ -18,6 +18,7 @@ from casecast.forecasting.guards.lower_bounds import with_counts_so_far
 from casecast.forecasting.guards.schedules import evened
 from casecast.forecasting.model import FALLBACK_FORECASTER, Model, Outlook
 from casecast.memo import Memo
+from casecast.replies.aggregation import periods_to_end
 from casecast.replies.forecast_request import ForecastRequest
 from casecast.replies.group_history import GroupHistory
 from casecast.surveillance.effects import Effect, fit_effects, usable_readings
@@ -25,7 +26,8 @@ from casecast.surveillance.effects import Effect, fit_effects, usable_readings
 Value = TypeVar("Value")
 
 # To bridge unreported periods, a forecast may run past the trained horizon by that horizon, or this if more.
-_FEWEST_BRIDGED = 4
+# With 17 days, a daily model of the default horizon reaches the end of any month.
+_FEWEST_BRIDGED = {"daily": 17, "weekly": 4, "monthly": 4, "yearly": 4}
 _MEMO_BYTES = 32_000_000
 # The warnings by which a reply shows `Source.stands_in`.
 STAND_IN_WARNINGS = {"fallback_model", "model_unavailable", "simpler_forecaster"}
@@ -146,7 +148,13 @@ class GroupForecasts:
         """The horizon that the source forecasts without bridging, and the steps asked for."""
         horizon = self._horizon(request.horizon)
         trained = source.horizon or max(horizon, permitted_horizon(self.panel.calendar, None))
-        skipped = self._bridged(row, request.start, trained + max(trained, _FEWEST_BRIDGED) - horizon)
+        reach = trained + max(trained, _FEWEST_BRIDGED[self.panel.calendar.frequency])
+        skipped = self._bridged(row, request.start, reach - horizon)
+        if request.aggregate and request.horizon is None:
+            needed = periods_to_end(
+                self.panel.calendar, self.last_observed[row] + 1 + skipped, request.aggregate
+            )
+            horizon = max(horizon, needed) if skipped + needed <= reach else horizon
         return trained, range(skipped, skipped + horizon)
 
     def _horizon(self, asked: int | None) -> int:
