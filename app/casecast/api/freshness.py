@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import datetime
 
 from cachetools import LRUCache
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute
 
+from casecast.domain.moments import quarter_hour
 from casecast.storage import changes
 from casecast.storage.database import Database
 from casecast.storage.keys import KeyRow
@@ -31,9 +32,9 @@ class Reply:
         return Response(self.body, headers=self.headers)
 
 
-def question_of(request: Request, key: KeyRow, today: date) -> Hashable:
-    """What a reply is remembered under. A `read` key sees less, so its replies are kept apart."""
-    return request.scope["path"], request.scope["query_string"], today, key.scope == "read"
+def question_of(request: Request, key: KeyRow, now: datetime) -> Hashable:
+    """What a reply is remembered under. It may age with any series' day, and a `read` key sees less."""
+    return request.scope["path"], request.scope["query_string"], quarter_hour(now), key.scope == "read"
 
 
 @dataclass(frozen=True)

@@ -131,7 +131,7 @@ def entity_tag(response: Response) -> str:
 
 async def _tagged(request: Request, endpoint: Handler, remembered: Remembered | None) -> Response:
     """Answers a GET with an ETag, and from memory where the route allows."""
-    question = question_of(request, request.state.key, request.app.state.context.now().date())
+    question = question_of(request, request.state.key, request.app.state.context.now())
     if remembered and (known := remembered.replies.get(question)):
         return known.response_to(request)
     response = await endpoint(request)

@@ -28,7 +28,7 @@ class ShortCut:
     async def _remembered(self, request: Request) -> Reply | None:
         remembered = self._freshness.latest
         key = remembered.keys.get(key_digest(request) or "")
-        if key and (reply := remembered.replies.get(question_of(request, key, self._context.now().date()))):
+        if key and (reply := remembered.replies.get(question_of(request, key, self._context.now()))):
             with suppress(Busy):  # the guard will meet the outage too, and say so
                 if await self._freshness.remembered() is remembered:
                     return reply

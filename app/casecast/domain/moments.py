@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, tzinfo
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from casecast.domain.errors import InvalidInput, quoted
 from casecast.domain.periods import YEARS
@@ -50,6 +50,16 @@ def local_date(text: str, zone: tzinfo | None) -> str:
         if len(text) > len("2025-01-15") and parse_moment(text, None)[0].time() != time():
             return parse_moment(text, zone)[0].date().isoformat()
     return text
+
+
+def quarter_hour(now: datetime) -> int:
+    """While this number stays the same, so does the date in every time zone."""
+    return int(now.timestamp()) // (15 * 60)
+
+
+def local_time(now: datetime, zone: str | None) -> datetime:
+    """`now` is in the service's zone, which stands where no other is named."""
+    return now.astimezone(ZoneInfo(zone)) if zone else now
 
 
 def checked_zone(name: str) -> str:

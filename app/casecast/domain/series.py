@@ -1,12 +1,12 @@
 """A series: one disease in one place at one frequency."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from casecast.domain.errors import InvalidInput, quoted
+from casecast.domain.moments import local_time
 from casecast.domain.periods import Calendar
 
 Measure = Literal["count", "rate", "proportion"]
@@ -40,8 +40,7 @@ class Series:
         return self.name or self.id
 
     def local(self, now: datetime) -> datetime:
-        """`now` is in the service's zone, which is the series' too unless it has its own."""
-        return now.astimezone(ZoneInfo(self.time_zone)) if self.time_zone else now
+        return local_time(now, self.time_zone)
 
     @property
     def people(self) -> int | None:
@@ -55,6 +54,12 @@ class Series:
 
     def per_100k(self, cases: float) -> float | None:
         return cases * 100_000 / self.people if self.people else None
+
+
+def shared_time(series: Iterable[Series], now: datetime) -> datetime:
+    """`now` in the zone that all these series have, or else in the service's."""
+    zones = {member.time_zone for member in series}
+    return local_time(now, zones.pop()) if len(zones) == 1 else now
 
 
 def within(total: Series, by_id: Mapping[str, Series]) -> list[Series]:

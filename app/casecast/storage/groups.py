@@ -1,5 +1,6 @@
 """Groups and their revisions. Whatever could change a forecast bumps the revision in its own transaction."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -54,6 +55,14 @@ def revisions(connection: sa.Connection) -> dict[str, str]:
         _table.c.id.in_(sa.select(tables.series.c.group_id))
     )
     return {row.id: row.revision for row in connection.execute(query)}
+
+
+def time_zones(connection: sa.Connection) -> dict[str, list[str | None]]:
+    """By group, those of its series."""
+    zones, series = defaultdict(list), tables.series.c
+    for group, zone in connection.execute(sa.select(series.group_id, series.time_zone).distinct()):
+        zones[group].append(zone)
+    return zones
 
 
 def summaries(connection: sa.Connection) -> list[GroupSummary]:

@@ -1,8 +1,8 @@
 """Brings a group's alerts into line with its data, model and rules, and queues the news for webhooks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
@@ -19,6 +19,7 @@ from casecast.domain.alert_episodes import (
     is_escalation,
 )
 from casecast.domain.alert_rules import QUIET_FEED
+from casecast.domain.moments import local_time
 from casecast.replies.group_forecasts import GroupForecasts
 from casecast.services.alerts import findings
 from casecast.services.alerts.findings import Finding
@@ -40,9 +41,9 @@ class _Changes:
     ended: dict[str, Ending] = field(default_factory=dict)
 
 
-def state_of(revision: str, today: date) -> str:
-    """A group needs evaluating when this changes. The date is there because feeds go quiet by themselves."""
-    return f"{revision} {today}"
+def state_of(revision: str, zones: Iterable[str | None], now: datetime) -> str:
+    """A group needs evaluating when this changes. It has its series' dates, since feeds go quiet unasked."""
+    return " ".join([revision, *sorted(str(local_time(now, zone).date()) for zone in set(zones))])
 
 
 def evaluate(context: Context, group: str) -> None:
@@ -58,7 +59,7 @@ def evaluate(context: Context, group: str) -> None:
     changes = _Changes()
     for stored, newest in zip(served, reports, strict=True):
         its = {pair: alert for pair, alert in active.items() if alert.series in stored.forecasts.rows}
-        _judge(changes, stored, its, findings.findings(stored, newest, its, seen_batch, now.date()), now)
+        _judge(changes, stored, its, findings.findings(stored, newest, its, seen_batch, now), now)
     batches = (stored.forecasts.history.versions["batch"].to_numpy() for stored in served)
     last_batch = int(max(batch.max(initial=0) for batch in batches))
     store_is_down = any(stored.store_is_down for stored in served)
@@ -69,7 +70,8 @@ def evaluate(context: Context, group: str) -> None:
         if groups.revision(connection, group) is None:
             return  # it went with an undone batch
         revision = served[0].revision + " without its model" * store_is_down
-        alerts.mark_evaluated(connection, group, state_of(revision, now.date()), last_batch)
+        state = state_of(revision, (series.time_zone for series in members.values()), now)
+        alerts.mark_evaluated(connection, group, state, last_batch)
         remaining = series_store.find(connection, group_id=group).keys() & members
         news = _apply(connection, changes, {members[key].id for key in remaining}, now)
         messages.announce(connection, news, now)

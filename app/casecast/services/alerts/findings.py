@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -61,7 +61,7 @@ def findings(
     reports: dict[int, NewestReport],
     active: Mapping[tuple[str, str], ActiveAlert],
     seen_batch: int | None,
-    today: date,
+    now: datetime,
 ) -> Iterator[Finding]:
     """Those that raise an alert, and those for the `active` pairs of series and rule."""
     forecasts = stored.forecasts
@@ -73,7 +73,7 @@ def findings(
     news = news_in(forecasts.history.versions, forecasts.panel.calendar, seen_batch, standing)
     counts = NewestCounts(forecasts.panel, news, forecasts.rules)
     for row in sorted(counts.positions):
-        view = _SeriesView(stored, counts, row, reports[forecasts.history.keys[row]], today)
+        view = _SeriesView(stored, counts, row, reports[forecasts.history.keys[row]], now)
         if view.is_quiet or (view.series.id, QUIET_FEED) in active:
             yield view.silence()
         for number, rule in enumerate(forecasts.rules):
@@ -85,11 +85,16 @@ class _SeriesView:
     """Rules are given by their number among the group's."""
 
     def __init__(
-        self, stored: StoredGroup, counts: NewestCounts, row: int, report: NewestReport, today: date
+        self, stored: StoredGroup, counts: NewestCounts, row: int, report: NewestReport, now: datetime
     ) -> None:
-        self.stored, self.counts, self.row, self.report, self.today = stored, counts, row, report, today
+        self.stored, self.counts, self.row, self.report = stored, counts, row, report
         self.panel, self.positions = stored.forecasts.panel, counts.positions[row]
         self.series, self.calendar = self.panel.series[row], self.panel.calendar
+        local = self.series.local(now)
+        self.today, self.reported_on = (
+            local.date(),
+            moment_of(report.reported).astimezone(local.tzinfo).date(),
+        )
         self.origin = stored.forecasts.last_observed[row]
         if not self.panel.points[row]:  # it has only counts so far
             self.origin = int(counts.tested.period[self.positions[0]]) - 1
@@ -100,7 +105,7 @@ class _SeriesView:
     @cached_property
     def is_quiet(self) -> bool:
         """A feed is quiet if its counts and its last report are both old, so lateness alone is not enough."""
-        since = max(self.origin + 1, self.calendar.period_of(moment_of(self.report.reported).date()))
+        since = max(self.origin + 1, self.calendar.period_of(self.reported_on))
         return self.calendar.period_of(self.today) - since > self.calendar.usual_delay
 
     def is_watched(self, number: int) -> bool:
@@ -118,7 +123,7 @@ class _SeriesView:
     def silence(self) -> Finding:
         count, quiet = self.counts.telling(self.row, None), self.is_quiet
         judgement = Judgement(self.origin, "silence", quiet, self.origin if quiet else None, 0)
-        summary = summaries.of_silence(self.series, count, moment_of(self.report.reported).date())
+        summary = summaries.of_silence(self.series, count, self.reported_on)
         return Finding(
             self.series.id, QUIET_FEED, judgement, True, True, summary, self._evidence(count), None
         )

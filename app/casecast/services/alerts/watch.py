@@ -4,6 +4,7 @@ import logging
 import time
 from dataclasses import dataclass
 
+from casecast.domain.moments import quarter_hour
 from casecast.services.alerts.evaluation import evaluate, state_of
 from casecast.services.context import Context
 from casecast.storage import alerts, changes, groups
@@ -27,7 +28,7 @@ class AlertWatch:
 
     def __init__(self) -> None:
         self._waiting: dict[str, _Waiting] = {}
-        self._seen: str | None = None
+        self._seen: tuple[str, int] | None = None
 
     def evaluate_changed_groups(self, context: Context) -> None:
         self._notice_changes(context)
@@ -43,14 +44,15 @@ class AlertWatch:
             self._seen = None
 
     def _notice_changes(self, context: Context) -> None:
-        today, now = context.now().date(), time.monotonic()
+        moment, now = context.now(), time.monotonic()
         with context.db.reading() as connection:
-            if (latest := state_of(changes.latest(connection), today)) == self._seen:
+            if (latest := (changes.latest(connection), quarter_hour(moment))) == self._seen:
                 return
             revisions, evaluated = groups.revisions(connection), alerts.evaluated_states(connection)
+            zones = groups.time_zones(connection)
         before, self._waiting, self._seen = self._waiting, {}, latest
         for group, revision in revisions.items():
-            if (state := state_of(revision, today)) != evaluated.get(group):
+            if (state := state_of(revision, zones[group], moment)) != evaluated.get(group):
                 waiting = before.get(group) or _Waiting("", now, now)
                 if waiting.state != state:
                     due = min(now + _SETTLING_SECONDS, waiting.since + _LONGEST_WAIT_SECONDS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from casecast.domain.errors import InvalidInput, TooLarge, quoted
 from casecast.domain.limits import MAX_NEW_SERIES
 from casecast.domain.names import checked_id, id_from
-from casecast.domain.series import Measure, Series
+from casecast.domain.series import Measure, Series, shared_time
 from casecast.intake.columns import parse_distinct
 from casecast.intake.files import (
     CountOptions,
@@ -42,13 +43,18 @@ def post_counts(
     creation: Creation | None,
     idempotency_key: str | None = None,
     dry_run: bool = False,
+    now: datetime | None = None,
 ) -> dict[str, Any]:
-    table, account = read_counts(data, options, context.now())
+    """`now` is in the zone that the file's times are read in."""
+    now = now or context.now()
+    table, account = read_counts(data, options, now)
     with account.placing_errors(roles=True):
         codes, pairs = parse_distinct(table["series"], lambda name: (name, checked_id(id_from(name))))
     ids = [series for _, series in pairs]
     with context.db.reading() as connection:
         stored = {series.id: series for series in series_store.find_any(connection, "id", ids).values()}
+    if (local := shared_time(stored.values(), now)).tzinfo != now.tzinfo:  # only the file names its series
+        return post_counts(context, data, options, creation, idempotency_key, dry_run, local)
     if creation:
         refuse_namesakes(stored.values(), creation.group, creation.disease)
     _check_against_stored(table, stored, options, account)
@@ -76,6 +82,8 @@ def post_readings(
     with context.db.reading() as connection:
         chosen = variables.chosen(connection)
     table, account = read_readings(data, options, chosen=chosen, zone=context.now().tzinfo)
+    if (zone := reading_feed.local_now(context, table).tzinfo) != context.now().tzinfo:
+        table, account = read_readings(data, options, chosen=chosen, zone=zone)
     with account.placing_errors(roles=True):
         reply = reading_feed.post(context, table, implied_calendar(account), idempotency_key, dry_run)
     return with_account(reply, account)

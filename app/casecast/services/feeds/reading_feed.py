@@ -1,6 +1,7 @@
 """Posting weather, pollutant and search readings."""
 
 import difflib
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from sqlalchemy import Connection
 from casecast.domain.errors import Notice, quoted
 from casecast.domain.names import variable_name
 from casecast.domain.periods import Calendar
+from casecast.domain.series import shared_time
 from casecast.domain.suspicion import scale_shift
 from casecast.intake.readings import check_readings
 from casecast.services.context import Context
@@ -30,12 +32,19 @@ def post(
     dry_run: bool = False,
 ) -> dict[str, Any]:
     """`table` is as `check_readings` takes it."""
-    posted, notices = check_readings(table, calendar, context.now().date())
+    posted, notices = check_readings(table, calendar, local_now(context, table).date())
     content = batches.fingerprint(table, calendar)
     preview = table.rename(columns=variable_name)
     preview = preview.loc[:, ~preview.columns.duplicated()]
     plan = partial(_plan, posted=posted, calendar=calendar, notices=notices, preview=preview)
     return batches.apply(context, "readings", content, idempotency_key, plan, dry_run)
+
+
+def local_now(context: Context, table: pd.DataFrame) -> datetime:
+    """In the zone of the series that these readings serve."""
+    with context.db.reading() as connection:
+        users = series_store.find_any(connection, "location", table["location"].dropna().unique())
+    return shared_time(users.values(), context.now())
 
 
 def _plan(

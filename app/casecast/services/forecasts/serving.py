@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import date
 from functools import cache, partial
 from typing import Any
 
@@ -88,7 +89,7 @@ def forecast(
     context: Context, series_id: str, request: ForecastRequest, model_id: str | None = None
 ) -> dict[str, Any]:
     stored = _group_of(context, series_id, model_id)
-    reply = forecast_reply.reply(stored.forecasts, series_id, request, context.now().date())
+    reply = forecast_reply.reply(stored.forecasts, series_id, request, _today(context, stored, series_id))
     track_record.add_warnings(context, stored.forecasts, [reply])
     if model_id is None:
         issue(context, stored)
@@ -119,11 +120,14 @@ def forecasts_from(
 ) -> tuple[list[dict[str, Any]], list[dict[str, str]]]:
     rows, skipped = [], []
     for stored, members in served:
-        wanted = {member.id for member in members}
-        made, left = forecast_reply.replies(stored.forecasts, wanted, request, context.now().date())
-        track_record.add_warnings(context, stored.forecasts, made)
-        rows += made
-        skipped += left
+        by_today, now = defaultdict(set), context.now()
+        for member in members:
+            by_today[member.local(now).date()].add(member.id)
+        for today, wanted in by_today.items():
+            made, left = forecast_reply.replies(stored.forecasts, wanted, request, today)
+            track_record.add_warnings(context, stored.forecasts, made)
+            rows += made
+            skipped += left
     if skipped and not rows and (request.start or request.aggregate):
         raise InvalidInput(skipped[0]["detail"])
     for stored, _ in served:
@@ -141,7 +145,7 @@ def what_if(
 ) -> dict[str, Any]:
     """The forecast with these readings laid over the stored ones. Nothing is stored."""
     stored = _group_of(context, series_id, model_id)
-    real, today = stored.forecasts, context.now().date()
+    real, today = stored.forecasts, _today(context, stored, series_id)
     if readings is None:
         reply = forecast_reply.reply(real, series_id, request, today)
     else:
@@ -178,6 +182,10 @@ def _group_of(context: Context, series_id: str, model_id: str | None) -> StoredG
     with context.db.reading() as connection:
         [(stored, _)] = ready_for(context, connection, [series_store.get(connection, series_id)[1]], model_id)
     return stored
+
+
+def _today(context: Context, stored: StoredGroup, series_id: str) -> date:
+    return stored.forecasts.panel.series[stored.forecasts.rows[series_id]].local(context.now()).date()
 
 
 def _refuse_total(stored: StoredGroup) -> None:

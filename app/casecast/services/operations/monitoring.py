@@ -39,7 +39,7 @@ def gauges(context: Context) -> list[Gauge]:
 
     behind: dict[str, float] = {}
     for key, period in newest.items():
-        days = day_number(now.date()) - int(series[key].calendar.last_days(period))
+        days = day_number(series[key].local(now).date()) - int(series[key].calendar.last_days(period))
         behind[series[key].group] = max(behind.get(series[key].group, 0), days)
     waits = {kind: age(moment) for kind, moment in waiting.items()}
     model_ages = {model.group_id: age(model.created_at) for model in active}
