@@ -21,7 +21,7 @@ from casecast.series_math.panel import Panel
 from casecast.series_math.scale import LogScale
 from casecast.series_math.windows import values_at
 from casecast.surveillance import excess
-from casecast.surveillance.nowcast import settled_logs
+from casecast.surveillance.nowcast import settled
 from casecast.surveillance.signals import Tested
 from casecast.surveillance.usual import RECIPES
 
@@ -67,7 +67,7 @@ class Classifiers:
         names = list(panel.readings)
         departures = reading_departures(panel, names, tasks.row, tasks.origin)
         chosen = _telling(departures, (logs[tasks.row, tasks.target] - middle) / width, independent)
-        shifts = _shifts(panel, logs, tasks.row, tasks.origin, tasks.step[:, None], departures[:, chosen])
+        shifts = _shifts(panel, tasks.row, tasks.origin, tasks.step[:, None], departures[:, chosen])
         inputs = _inputs(odds, shifts[:, 0], tasks.step / horizon)
         passed = panel.cases[tasks.row, tasks.target] > thresholds
         examples = LabelledInputs(inputs, passed, tasks.origin, tasks.target, independent)
@@ -88,7 +88,7 @@ class Classifiers:
         columns = newest[rows] - panel.first_period
         steps = (panel.origins - newest)[rows, None] + np.arange(1, width + 1)
         departures = reading_departures(panel, self.readings, rows, columns)
-        shifts = _shifts(panel, settled_logs(panel), rows, columns, steps, departures)  # as training saw them
+        shifts = _shifts(settled(panel), rows, columns, steps, departures)  # as training saw them
         at_even_odds = _inputs(np.zeros(steps.shape), shifts, steps / self.horizon)
         odds = _FORECAST_SIZE * logit(forecast[:, rows, :width])
         for name, classifier in self.fitted.items():
@@ -125,9 +125,9 @@ def _telling(departures: Floats, errors: Floats, independent: float) -> Ints:
     return np.sort(best[tie[best] > 4 / np.sqrt(independent)])
 
 
-def _shifts(panel: Panel, logs: Floats, rows: Ints, columns: Ints, steps: Ints, departures: Floats) -> Floats:
+def _shifts(panel: Panel, rows: Ints, columns: Ints, steps: Ints, departures: Floats) -> Floats:
     """All that may show the forecast to be too high or too low: origins x steps x inputs."""
-    recent = describe(panel, logs, rows, columns, steps)
+    recent = describe(panel, LogScale.of(panel).to_logs(panel.cases), rows, columns, steps)
     tested = Tested(rows, panel.first_period + columns, panel.cases[rows, columns])
     score = np.log1p(excess.detect(panel, tested, None).score.clip(0, 20)) - 0.3  # about 0 on average
     of_origin = np.column_stack([score, _READING_SIZE * departures])

@@ -14,6 +14,7 @@ from casecast.forecasting.contract.forecaster import SEED
 from casecast.forecasting.evaluation.backtest import Backtest
 from casecast.series_math.panel import Panel
 from casecast.series_math.windows import carried_forward
+from casecast.surveillance.nowcast import settled
 
 _MOST_POINTS = 150_000  # rules x series x origins x steps
 _SCORED = ("served", *SOURCES)
@@ -50,7 +51,7 @@ class Rehearsal:
                 self.thresholds[..., at, :] = evidence.thresholds
                 self.chances[..., at, :] = [evidence.served, *evidence.chances]
                 self.enough_cases[..., at, :] = evidence.enough_cases
-                self.newest[:, at] = carried_forward(known.cases)[:, -1:]
+                self.newest[:, at] = carried_forward(settled(known).cases)[:, -1:]
 
     def roc_cutoffs(self, through: int) -> list[float]:
         """Each rule's best cut-off, by the outcomes up to this period."""

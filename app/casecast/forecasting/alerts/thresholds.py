@@ -1,4 +1,4 @@
-"""Each rule's threshold, from the cases known at a panel's origin."""
+"""Each rule's threshold, from the cases known at a panel's origin, with the late reports expected."""
 
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from casecast.domain.periods import day_number
 from casecast.series_math.panel import Panel
 from casecast.series_math.windows import sorted_quantile
 from casecast.surveillance.methods import detect
+from casecast.surveillance.nowcast import settled
 from casecast.surveillance.signals import Tested
 
 YEARS = 5
@@ -20,7 +21,7 @@ class Thresholds:
     """Thresholds for the `steps` periods after each series' origin. Rules share the work."""
 
     def __init__(self, panel: Panel, steps: int) -> None:
-        self.panel, self.steps = panel, 1 + np.arange(steps)
+        self.panel, self.steps = settled(panel), 1 + np.arange(steps)
 
     def of(self, rule: Rule) -> Floats:
         """Series x steps; NaN where the rule does not apply, or its threshold cannot be worked out."""
