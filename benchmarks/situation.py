@@ -9,14 +9,12 @@ import subprocess
 
 import numpy as np
 
-from casecast.series_math.counts_so_far import CountsSoFar
 from casecast.surveillance.nowcast import nowcast_of
 from casecast.surveillance.trend import reproduction_number, trends_of
-from tests.late_feeds import delayed
+from tests.late_feeds import NOTHING, delayed
 from tests.simulated import panel_of
 
 SERIES = 400
-NOTHING = CountsSoFar(*np.zeros((4, 0), int))
 FEEDS = {
     "weekly, 40% at first": ("weekly", [0.4, 0.8, 0.95]),
     "daily, 5 days late on average": ("daily", 1 - 0.8 ** np.arange(21) * 0.9),

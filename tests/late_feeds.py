@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from casecast.series_math.counts_so_far import CountsSoFar
 from casecast.series_math.panel import Reports
 from tests.simulated import panel_of
+
+NOTHING = CountsSoFar(*np.zeros((4, 0), int))  # no period is under way
 
 
 def delayed(final, shares, frequency="weekly", seed=0, **series_fields):

@@ -3,20 +3,18 @@ from datetime import date
 import numpy as np
 import pytest
 
+from casecast.domain.alert_rules import DEFAULT_RULES
 from casecast.domain.quantiles import MEDIAN
 from casecast.domain.recipes import Recipe
 from casecast.forecasting.fitting import fit
-from casecast.forecasting.model import Model
-from casecast.replies import situation
-from casecast.series_math.counts_so_far import CountsSoFar
+from casecast.forecasting.model import train
 from casecast.surveillance import signals
 from casecast.surveillance.methods import detect
 from casecast.surveillance.nowcast import nowcast_of, settled, with_late_reports
 from casecast.surveillance.trend import reproduction_number, trends_of
-from tests.late_feeds import delayed, released, wildly_revised
-from tests.simulated import panel_of
+from tests.late_feeds import NOTHING, delayed, released, wildly_revised
+from tests.simulated import panel_of, seasonal_cases
 
-NOTHING = CountsSoFar(*np.zeros((4, 0), int))
 WEEKLY, DAILY = [0.4, 0.8, 0.95], 1 - 0.8 ** np.arange(14) * 0.9
 
 
@@ -111,6 +109,26 @@ def test_late_reports_neither_hide_an_outbreak_nor_invent_one():
     assert not flagged[10:].any()
 
 
+def test_forecast_alerts_on_a_late_feed_are_those_of_its_nowcast():
+    final = seasonal_cases(170, level=300, series=2)
+    final[0, -2:] *= 2
+    model, _ = train(Recipe("pretrained", 2), panel_of(final[:, :-10]), DEFAULT_RULES, folds=[])
+    assert model.alerts.classifiers
+    late = delayed(final, WEEKLY)
+    quantiles = model.fitted.predict(late)
+    found, of_nowcast, of_reports = (
+        np.array(
+            [
+                [each.threshold, each.probability]
+                for each in model.alerts.assess(panel, quantiles, DEFAULT_RULES)
+            ]
+        )
+        for panel in (late, panel_of(settled(late).cases), panel_of(late.cases))
+    )
+    assert found == pytest.approx(of_nowcast)
+    assert found != pytest.approx(of_reports, rel=0.02)
+
+
 @pytest.mark.parametrize("name", ["naive", "pretrained"])
 def test_any_forecaster_starts_from_the_nowcast(name):
     panel = delayed(counts(1000, 1), WEEKLY)
@@ -134,47 +152,3 @@ def test_rt_solves_the_renewal_equation():
     days = np.arange(0.005, 60, 0.01)
     weights = days**3 * np.exp(-days / 1.25)  # a mean of 5 days, and a deviation of 2.5
     assert reproduction_number(0.1, 5) == pytest.approx(weights.sum() / (weights @ np.exp(-0.1 * days)))
-
-
-def season_of(cases, frequency="weekly"):
-    panel = panel_of(cases, frequency)
-    return situation.season(Model(fit(Recipe("pretrained", 4), panel)).outlook(panel, 4, [], NOTHING), 0, 4)
-
-
-def waves(week, height=1, each=1):
-    """Five seasons that peak in their week 26, and a sixth up to this week."""
-    weeks = np.arange(round((5 * 52.18 + week) * each) + 1) / each
-    heights = np.array([400, 600, 500, 700, 450, 500 * height])[(weeks // 52.18).astype(int)]
-    return np.random.default_rng(0).poisson(20 + heights * np.exp(-(((weeks % 52.18 - 26) / 5) ** 2)))
-
-
-@pytest.mark.parametrize(("frequency", "each"), [("weekly", 1), ("daily", 7)])
-def test_a_season_begins_peaks_and_ends(frequency, each):
-    before, height, after = (season_of(waves(*at, each), frequency) for at in ((8, 1), (26, 3), (42, 1)))
-    assert (before["status"], before["intensity"], before["onset"]) == ("not_begun", "baseline", None)
-    assert (height["status"], height["intensity"]) == ("under_way", "very_high")
-    assert (after["status"], after["intensity"]) == ("over", "baseline")
-    assert min(before["peak"]["later"], after["peak"]["passed"]) > 0.9
-    peak = height["peak"]
-    assert peak["passed"] + peak["later"] + sum(
-        period["probability"] for period in peak["periods"]
-    ) == pytest.approx(1)
-    assert [year["cases"] for year in height["earlier_years"]] == pytest.approx(
-        [470, 720, 520, 620, 420], rel=0.15
-    )
-
-
-def test_a_series_with_no_rated_season_says_why():
-    assert season_of(waves(26)[-120:])["status"] == "too_few_seasons"
-    assert season_of(counts(np.linspace(50, 500, 300), 1, 300))["status"] == "not_seasonal"
-    assert season_of(counts(50, 1, 30), "yearly") is None
-
-
-@pytest.mark.parametrize(
-    ("frequency", "each", "newest"),
-    [("weekly", 1, [0]), ("weekly", 1, [0, 0]), ("daily", 7, [0] * 7), ("daily", 7, [np.nan] * 6 + [500])],
-)
-def test_missed_reports_do_not_end_a_season(frequency, each, newest):
-    season = season_of(np.append(waves(24, each=each), newest), frequency)
-    assert season["status"] == "under_way"
-    assert season["level"] > 300

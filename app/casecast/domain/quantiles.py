@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from casecast.domain.arrays import Flags, Floats
+from casecast.domain.arrays import Flags, Floats, Ints
 
 LEVELS: Floats = np.round([0.01, 0.025, *np.arange(0.05, 0.951, 0.05), 0.975, 0.99], 3)
 LEVEL_NAMES = [f"{level:g}" for level in LEVELS]
@@ -39,6 +39,19 @@ def _neighbours(level: float) -> tuple[int, int, float]:
 def interval(quantiles: Floats, percent: float) -> tuple[Floats, Floats]:
     """The central interval of this coverage, at most 98."""
     return quantile_at(quantiles, 0.5 - percent / 200), quantile_at(quantiles, 0.5 + percent / 200)
+
+
+def intervals(quantiles: Floats, percents: tuple[float, ...]) -> Floats:
+    """The same for several at once. In place of the levels come intervals x their two ends."""
+    below, above, share = _neighbours_of_ends(percents)
+    lower = quantiles.take(below, axis=-1)
+    return lower + share * (quantiles.take(above, axis=-1) - lower)
+
+
+@lru_cache(maxsize=64)
+def _neighbours_of_ends(percents: tuple[float, ...]) -> tuple[Ints, Ints, Floats]:
+    found = np.array([[_neighbours(0.5 + side * percent / 200) for side in (-1, 1)] for percent in percents])
+    return found[..., 0].astype(np.int64), found[..., 1].astype(np.int64), found[..., 2]
 
 
 def edge_of(threshold: ArrayLike, whole: Flags | bool) -> Floats:

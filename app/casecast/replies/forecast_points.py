@@ -20,13 +20,10 @@ def distribution_points(
 ) -> list[dict[str, Any]]:
     """A point for each row of `quantiles`. For counts, interpolated intervals widen to whole cases."""
     starts, ends = _days(calendar, int(first_period), len(quantiles))
-    means, bounds = (
-        read.mean(quantiles).tolist(),
-        np.array([read.interval(quantiles, level) for level in levels]),
-    )
+    # Lists are far quicker than arrays to read one value at a time.
+    means, bounds = read.mean(quantiles).tolist(), read.intervals(quantiles, tuple(levels))
     if series.measure == "count":
-        bounds[:, 0], bounds[:, 1] = np.floor(bounds[:, 0]), np.ceil(bounds[:, 1])
-    listed = bounds.tolist()  # lists are far quicker than arrays to read one value at a time
+        bounds[..., 0], bounds[..., 1] = np.floor(bounds[..., 0]), np.ceil(bounds[..., 1])
     return [
         {
             "horizon": step + 1,
@@ -36,12 +33,12 @@ def distribution_points(
             "mean": _rounded(means[step]),
             "per_100k": (rate := series.per_100k(values[read.MEDIAN])) and _rounded(rate),
             "intervals": [
-                {"level": level, "lower": lower[step], "upper": upper[step]}
-                for level, (lower, upper) in zip(levels, listed, strict=True)
+                {"level": level, "lower": lower, "upper": upper}
+                for level, (lower, upper) in zip(levels, limits, strict=True)
             ],
             "quantiles": dict(zip(read.LEVEL_NAMES, values, strict=True)),
         }
-        for step, values in enumerate(quantiles.tolist())
+        for step, (values, limits) in enumerate(zip(quantiles.tolist(), bounds.tolist(), strict=True))
     ]
 
 

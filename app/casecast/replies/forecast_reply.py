@@ -17,6 +17,7 @@ from casecast.forecasting.readings.what_if import at_seasonal_normal
 from casecast.replies import aggregation, forecast_points, situation, totals
 from casecast.replies.forecast_request import ForecastRequest
 from casecast.replies.group_forecasts import GroupForecasts, NoForecast, SeriesOutlook
+from casecast.surveillance.nowcast import settled
 
 
 def reply(group: GroupForecasts, series_id: str, request: ForecastRequest, today: date) -> dict[str, Any]:
@@ -56,7 +57,7 @@ def reply(group: GroupForecasts, series_id: str, request: ForecastRequest, today
         "last_cases": float(panel.cases[row, panel.ends[row]]),
         "model": view.source.label,
         **laid_out,
-        "nowcast": situation.nowcast(panel, row, request.levels),
+        "nowcast": situation.nowcast(panel, totals.late_counts_of(view), row, request.levels),
         "trend": situation.trend(group.history, row),
         "season": situation.season(outlook, row, view.steps.stop),
         "readings_used": used,
@@ -88,7 +89,7 @@ def notices(group: GroupForecasts, view: SeriesOutlook, today: date) -> list[Not
         *case_notices(panel, row, today),
         *group.history.notices(row),
     ]
-    if row in find_breaks(panel):
+    if row in find_breaks(settled(panel)):
         detail = (
             "The newest cases have moved much further than this series ever did before. The forecast allows "
             "both that this lasts and that it passes, so it is wide. Check the count, and watch the next."

@@ -38,7 +38,8 @@ class GroupHistory:
 
     @cached_property
     def trends(self) -> Trends:
-        return trends_of(self.panel, self.running)
+        """From the panel that forecasts use, so that its nowcast is worked out once."""
+        return trends_of(self.panel.from_newest_reports(), self.running)
 
     @cached_property
     def _newest_running(self) -> dict[int, int]:

@@ -1,6 +1,7 @@
 """Where a series stands now, as callers get it: its nowcast, its trend and its season."""
 
 from collections.abc import Sequence
+from itertools import compress
 from math import log
 from typing import Any
 
@@ -10,13 +11,14 @@ from casecast.domain.arrays import Floats
 from casecast.domain.periods import DAYS_PER_YEAR, day_texts
 from casecast.domain.quantiles import NORMAL_SCORES
 from casecast.forecasting.analysis.paths import sample_paths
+from casecast.forecasting.guards.schedules import batches_of
 from casecast.forecasting.model import Outlook
 from casecast.replies.forecast_points import distribution_points
 from casecast.replies.group_history import GroupHistory
 from casecast.series_math.batches import stride_of
 from casecast.series_math.panel import Panel
-from casecast.surveillance.nowcast import nowcast_of, settled
-from casecast.surveillance.season import FEWEST_SEASONS, peak_chances, seasons_of
+from casecast.surveillance.nowcast import LateCounts, settled
+from casecast.surveillance.season import FEWEST_SEASONS, Seasons, peak_chances, seasons_of
 from casecast.surveillance.trend import category, reproduction_number
 
 INTENSITIES = ("baseline", "low", "moderate", "high", "very_high")
@@ -26,24 +28,19 @@ _PEAK_PATHS = 100
 _UNRATED = dict.fromkeys(("onset", "level", "intensity", "thresholds", "peak"))
 
 
-def nowcast(panel: Panel, row: int, levels: Sequence[float]) -> list[dict[str, Any]]:
+def nowcast(panel: Panel, late: LateCounts | None, row: int, levels: Sequence[float]) -> list[dict[str, Any]]:
     """The recent periods whose counts may yet be revised. The newest period's horizon is 0."""
-    if (late := nowcast_of(panel)) is None or not len(unsettled := np.flatnonzero(late.unsettled[row])):
+    if late is None or True not in (unsettled := late.unsettled[row].tolist()):
         return []
-    first, ages = int(unsettled[0]), late.columns.shape[1]
-    period = panel.first_period + late.columns[row, first]
+    first, ages = unsettled.index(True), len(unsettled)
+    stop, period = ages - unsettled[::-1].index(True), panel.first_period + late.columns[row, first]
     points = distribution_points(
-        panel.series[row], late.quantiles[row, first:], panel.calendar, period, levels
+        panel.series[row], late.quantiles[row, first:stop], panel.calendar, period, levels
     )
-    return [
-        points[at - first]
-        | {
-            "horizon": at + 1 - ages,
-            "reported": float(late.reported[row, at]),
-            "expected": float(late.expected[row, at]),
-        }
-        for at in unsettled.tolist()
-    ]
+    reported, expected = late.reported[row].tolist(), late.expected[row].tolist()
+    for at, point in enumerate(points, first):
+        point.update(horizon=at + 1 - ages, reported=reported[at], expected=expected[at])
+    return list(compress(points, unsettled[first:]))
 
 
 def trend(history: GroupHistory, row: int) -> dict[str, Any] | None:
@@ -71,7 +68,7 @@ def season(outlook: Outlook, row: int, periods: int) -> dict[str, Any] | None:
     panel, calendar = outlook.panel, outlook.panel.calendar
     if calendar.frequency == "yearly":
         return None
-    seasons, newest = seasons_of(panel), int(panel.last_observed[row])
+    seasons, newest = _seasons(panel), int(panel.last_observed[row])
     starts, ends = panel.from_cases(
         ("season's days", newest, periods),
         lambda: [
@@ -118,13 +115,19 @@ def season(outlook: Outlook, row: int, periods: int) -> dict[str, Any] | None:
     }
 
 
+def _seasons(panel: Panel) -> Seasons:
+    return panel.from_cases("seasons", lambda: seasons_of(settled(panel), batches_of(settled(panel))))
+
+
 def _peak_chances(outlook: Outlook) -> dict[int, Floats]:
     """By row, for every seasonal series."""
     if "peaks" not in outlook.derived:
-        panel, quantiles = outlook.panel, outlook.quantiles
-        rows = np.flatnonzero(seasons_of(panel).seasonal & np.isfinite(quantiles).all(axis=(1, 2)))
-        paths = sample_paths(settled(panel), quantiles, _PEAK_PATHS, rows.tolist())
-        outlook.derived["peaks"] = dict(zip(rows.tolist(), peak_chances(panel, rows, paths), strict=True))
+        panel, seasons, quantiles = settled(outlook.panel), _seasons(outlook.panel), outlook.quantiles
+        rows = np.flatnonzero(seasons.seasonal & np.isfinite(quantiles).all(axis=(1, 2)))
+        chances = peak_chances(
+            panel, seasons, rows, sample_paths(panel, quantiles, _PEAK_PATHS, rows.tolist())
+        )
+        outlook.derived["peaks"] = dict(zip(rows.tolist(), chances, strict=True))
     return outlook.derived["peaks"]
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -21,12 +21,15 @@ from casecast.forecasting.model import Outlook
 from casecast.replies.forecast_request import ForecastRequest
 from casecast.replies.group_forecasts import GroupForecasts, NoForecast, SeriesOutlook, Source
 from casecast.replies.group_history import GroupHistory, history_from
+from casecast.series_math.panel import Panel
 from casecast.series_math.windows import values_at
+from casecast.surveillance.nowcast import LateCounts, nowcast_of, settled
 
 TOTAL = "total"  # the id of a sum that is not stored
 
 _MIXED = {"id": None, "version": None, "forecaster": "sum"}  # for parts that have different models
 _ROWS_AT_ONCE = 64
+_LATE_PATHS = 500
 
 
 class Counted(NamedTuple):
@@ -61,6 +64,24 @@ class Sum(Source):
         return self._added(self.parts[part], lambda outlook, rows: read.mean(outlook.quantiles[rows, None]))[
             0
         ]
+
+    def late_counts(self, total: Panel) -> LateCounts | None:
+        """The parts' nowcasts, added up. None if they have none."""
+        nowcasts = (nowcast_of(view.outlook.panel) for view in self.views)
+        if (first := next(filter(None, nowcasts), None)) is None:
+            return None
+        periods = range(self.periods.start - first.columns.shape[1], self.periods.start)
+
+        def counts_in(panel: Panel, row: int) -> Floats:
+            return values_at(panel.cases, np.array([[row]]), np.array([periods]) - panel.first_period)
+
+        def first_step(outlook: Outlook, rows: list[int]) -> Floats:
+            return sample_paths(outlook.panel, outlook.quantiles[:, :1], _LATE_PATHS, rows)
+
+        paths, reported = replace(self, periods=periods)._added(self.views, first_step), counts_in(total, 0)
+        expected = np.sum([counts_in(settled(view.outlook.panel), view.row) for view in self.views], axis=0)
+        quantiles = np.quantile(paths, read.LEVELS, axis=0).T.round() + 0 * reported[..., None]
+        return LateCounts(np.array([periods]) - total.first_period, reported, expected, quantiles)
 
     def _added(
         self, views: Sequence[SeriesOutlook], coming: Callable[[Outlook, list[int]], Floats]
@@ -153,12 +174,17 @@ def sum_of(counted: Sequence[Counted], name: str = TOTAL) -> TotalForecasts:
     if any(part.measure != "count" for part in parts):
         raise InvalidInput("Only counts add up, and some of these series hold rates or proportions.")
     people = [part.population or 0 for part in parts]
+
+    def shared(key: str) -> Any:
+        values = {getattr(part, key) for part in parts}
+        return values.pop() if len(values) == 1 else None
+
     total = Series(
         name,
         parts[0].calendar,
         parts[0].group,
         name,
-        disease=parts[0].disease if len({part.disease for part in parts}) == 1 else None,
+        **{key: shared(key) for key in ("disease", "country", "time_zone", "generation_days")},
         population=sum(people) if all(people) else None,
         sum_of=tuple(part.id for part in parts),
     )
@@ -181,6 +207,16 @@ def paths_of(view: SeriesOutlook, count: int) -> Floats:
     else:
         [paths] = sample_paths(view.outlook.panel, view.outlook.quantiles, count, [view.row])
     return paths[:, : view.steps.stop]
+
+
+def late_counts_of(view: SeriesOutlook) -> LateCounts | None:
+    """A total's are the sums of its parts'."""
+    outlook = view.outlook
+    if not isinstance(view.source, Sum):
+        return nowcast_of(outlook.panel)
+    if "nowcast" not in outlook.derived:
+        outlook.derived["nowcast"] = view.source.late_counts(outlook.panel)
+    return outlook.derived["nowcast"]
 
 
 def with_parts(points: list[dict[str, Any]], view: SeriesOutlook) -> dict[str, Any]:

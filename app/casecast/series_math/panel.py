@@ -164,6 +164,8 @@ class Panel:
 
     def with_readings(self, readings: Mapping[str, Reading]) -> Self:
         """A copy with other readings. It shares the `from_cases` cache, since the cases are the same."""
+        if readings is self.readings:
+            return self
         panel = replace(self, readings=readings)
         object.__setattr__(panel, "_derived", self._derived)
         return panel
@@ -173,7 +175,7 @@ class Panel:
         if self.own_ends is not None:
             return self
         ends = np.where(self.points > 0, self.last_observed - self.first_period, self.length - 1)
-        return replace(self, own_ends=ends)
+        return self.from_cases("live", lambda: replace(self, own_ends=ends)).with_readings(self.readings)
 
     def up_to_ends(self, values: Floats) -> Floats:
         """Moves each row of an array like `cases` along, so that its origin is the last column."""

@@ -10,6 +10,7 @@ from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
 from casecast.domain.arrays import Floats, Ints
@@ -17,7 +18,7 @@ from casecast.domain.quantiles import NORMAL_SCORES
 from casecast.forecasting.contract.forecaster import SEED
 from casecast.series_math.panel import Panel
 from casecast.series_math.scale import LogScale
-from casecast.series_math.windows import exponential_mean, known_mean, rolling_mean, targets
+from casecast.series_math.windows import exponential_mean, known_mean, rolling_mean
 from casecast.surveillance.nowcast import nowcast_of
 
 PATHS = 2000  # behind the quantiles of a sum
@@ -29,6 +30,7 @@ _FEWEST_CYCLES = 4
 # That belief weighs as much as this many past errors.
 _PRIOR_ERRORS = 12
 _PRIOR_SHARED = 0.5
+_STRETCHES = 1 << 18  # so many that two series seldom have the same
 
 
 def sample_paths(panel: Panel, quantiles: Floats, count: int, rows: Sequence[int] | None = None) -> Floats:
@@ -56,11 +58,11 @@ def late_paths(panel: Panel, rows: Sequence[int], periods: Ints, coming: Floats)
         cells = np.array(rows)[at], age
         added = (nowcast.quantiles[cells] - nowcast.reported[cells][:, None]) @ _interpolation(shape[-1])
         late[at, period] = np.where(panel.is_count[cells[0], None], added.round(), added)
-    return _in_order_of(np.broadcast_to(coming[:, None, :, 0], shape), late)
+    return _in_order_of(coming[:, None, :, 0], late)
 
 
 def _in_order_of(scores: Floats, values: Floats) -> Floats:
-    """Deals out sorted values by the scores' ranks. Both are series x steps x paths."""
+    """Deals out sorted values by the scores' ranks. Both are series x steps, or one for all, x paths."""
     paths = np.empty_like(values)
     np.put_along_axis(paths, scores.argsort(axis=-1), values, axis=-1)
     return paths.transpose(0, 2, 1)
@@ -88,12 +90,16 @@ def _scores(panel: Panel, steps: int, count: int) -> Floats:
     periods = panel.origin + 1 + np.arange(-errors.shape[-1], 0)
     learned = errors.reshape(-1, len(periods)) @ _mix(origins, count)[periods % origins]
 
-    def shocks(*seed: int) -> Floats:
-        return np.random.default_rng([SEED, *seed]).standard_normal((steps, count))
-
-    separate = np.array([shocks(2, crc32(series.encode())) for series in panel.ids])
-    walk = (np.sqrt(_PRIOR_SHARED) * shocks(1) + np.sqrt(1 - _PRIOR_SHARED) * separate).cumsum(axis=1)
+    # A generator for each series would take longer than all the rest, so each has a stretch of one stream.
+    starts = [0, *(1 + crc32(series.encode()) % _STRETCHES for series in panel.ids)]
+    shocks = sliding_window_view(_stream(steps * count), steps * count)[starts].reshape(-1, steps, count)
+    walk = (np.sqrt(_PRIOR_SHARED) * shocks[0] + np.sqrt(1 - _PRIOR_SHARED) * shocks[1:]).cumsum(axis=1)
     return learned.reshape(walk.shape) + walk * np.sqrt((1 - trust) / np.arange(1, steps + 1)[:, None])
+
+
+@lru_cache(maxsize=4)
+def _stream(stretch: int) -> Floats:
+    return np.random.default_rng([SEED, 1]).standard_normal(_STRETCHES + stretch)
 
 
 @lru_cache(maxsize=4)
@@ -108,12 +114,13 @@ def _past_errors(panel: Panel, steps: int, origins: int) -> Floats:
     its model. Those made among many cases weigh more, since that is when a sum's interval matters.
     """
     half_life = _LEVEL_HALF_LIVES[panel.calendar.frequency]
-    logs = LogScale.of(panel).to_logs(panel.cases)
+    logs = LogScale.of(panel).to_logs(panel.cases[:, -2 * origins :])
     adjusted = _less_cycle(logs, panel.calendar.cycle)
-    level, size = (exponential_mean(values, half_life)[:, -origins:, None] for values in (adjusted, logs))
-    errors = (targets(adjusted[:, -origins:], steps) - level) * np.exp(size / 2)
-    known = np.isfinite(logs[:, -origins:, None]) & (np.abs(errors) > 1e-9)
-    return np.where(known, errors, 0).transpose(0, 2, 1)
+    level, size = (exponential_mean(values, half_life)[:, None, -origins:] for values in (adjusted, logs))
+    weights = np.where(np.isfinite(logs[:, None, -origins:]), np.exp(size / 2), np.nan)
+    padded = np.pad(adjusted[:, -origins:], ((0, 0), (0, steps)), constant_values=np.nan)
+    errors = (sliding_window_view(padded, level.shape[-1], axis=1)[:, 1:] - level) * weights
+    return np.where(np.abs(errors) > 1e-9, errors, 0)
 
 
 def _less_cycle(logs: Floats, cycle: int) -> Floats:

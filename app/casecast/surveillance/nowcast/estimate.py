@@ -22,21 +22,25 @@ _SURPRISES = 4  # degrees of freedom: the fewer, the sooner a count far off its 
 
 
 @dataclass(frozen=True)
-class Nowcast:
+class LateCounts:
     """Series x each one's newest periods, oldest first. NaN where nothing was reported."""
 
     columns: Ints  # the panel's
     reported: Floats
     expected: Floats
     quantiles: Floats  # with levels on a last axis
-    share: Floats  # of its final count, that a report of this age usually holds
-    noise: Floats  # the variance of the report, given the final count
 
     @cached_property
     def unsettled(self) -> Flags:
         """Where the 95% interval holds more than the reported count."""
         ends = self.quantiles[..., [1, -2]]
         return np.abs(ends - self.reported[..., None]).max(axis=-1) > 1e-6 * ends[..., 1]
+
+
+@dataclass(frozen=True)
+class Nowcast(LateCounts):
+    share: Floats  # of its final count, that a report of this age usually holds
+    noise: Floats  # the variance of the report, given the final count
 
 
 def periods_read(calendar: Calendar) -> int:

@@ -53,7 +53,7 @@ def _live_reports(panel: Panel, newest: Newest) -> Reports | None:
     reports = panel.reports
     if reports is None or reports.bulk.all():
         return None
-    reports = reports.where(reports.column >= newest.columns[:, 0][reports.row])
+    reports = reports.where(np.flatnonzero(reports.column >= newest.columns[:, 0][reports.row]))
     first = np.diff(reports.row * panel.length + reports.column, prepend=-1) != 0
     live = ~reports.bulk[first][first.cumsum() - 1]
-    return reports.where(live) if (live & ~first).any() else None
+    return reports.where(np.flatnonzero(live)) if (live & ~first).any() else None

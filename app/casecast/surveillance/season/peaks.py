@@ -1,32 +1,33 @@
 """When this season's peak comes. Past a forecast's end, each path goes on as an earlier season did."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from casecast.domain.arrays import Floats, Ints
 from casecast.series_math.batches import stride_of
 from casecast.series_math.newest import Newest
 from casecast.series_math.panel import Panel
-from casecast.surveillance.nowcast import settled
-from casecast.surveillance.season.seasons import seasons_of
+from casecast.series_math.windows import known_mean
+from casecast.surveillance.season.seasons import Seasons
 
 _SHIFT = 0.05  # of a year: the standard deviation of how much earlier or later a season may run
 _SIZE = 0.3  # and of how much larger, on logs
 _RISE_GOES_ON = 0.5  # the chance for a path that ends at its highest, whatever earlier seasons did
 
 
-def peak_chances(panel: Panel, rows: Ints, paths: Floats) -> Floats:
+def peak_chances(panel: Panel, seasons: Seasons, rows: Ints, paths: Floats) -> Floats:
     """For these seasonal rows: the chance that the peak has passed, is in each forecast period, or is later.
 
-    `paths` is rows x paths x periods.
+    The panel is settled, and `paths` is rows x paths x periods.
     """
-    seasons, stride, (_, draws, periods) = seasons_of(panel), stride_of(panel.calendar), paths.shape
+    stride, (_, draws, periods) = stride_of(panel.calendar), paths.shape
     earlier, now, random = seasons.earlier[rows], seasons.now[rows, None], np.random.default_rng(0)
     steps = earlier.shape[-1]
     if stride > 1:
-        newest = Newest.of(settled(panel), stride - 1)
-        before = (newest.counts / newest.unit)[rows, None].repeat(draws, axis=1)
-        paths = np.nanmean(sliding_window_view(np.dstack([before, paths]), stride, axis=-1), axis=-1)
+        newest = Newest.of(panel, stride)
+        week = (newest.counts / newest.unit)[rows]
+        week = np.where(np.isnan(week), known_mean(week, axis=1), week)
+        sums = np.dstack([week[:, None].repeat(draws, axis=1), paths]).cumsum(axis=-1)
+        paths = (sums[..., stride:] - sums[..., :-stride]) / stride
     reached = now + -(-np.arange(1, periods + 1) // stride)
     ahead, last = np.where(reached[:, None] < steps, paths, -1), paths[..., -1]
 

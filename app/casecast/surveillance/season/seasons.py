@@ -6,21 +6,19 @@ A step of a season is a week or a month. For daily data it is the mean of seven 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from casecast.domain.arrays import Flags, Floats, Ints
-from casecast.series_math.batches import find_batches, stride_of
+from casecast.series_math.batches import Batches, stride_of
 from casecast.series_math.earlier_years import year_lags
-from casecast.series_math.newest import Newest
 from casecast.series_math.panel import Panel
 from casecast.series_math.scale import LogScale
 from casecast.series_math.windows import known_mean, rolling_mean, values_at
-from casecast.surveillance.nowcast import settled
 from casecast.surveillance.season.moving_epidemic import thresholds
 
 FEWEST_SEASONS = 3
 _MOST_SEASONS = 10
 _LEAST_REPORTED = 0.6  # of a season's steps: many feeds rest in summer
-_STEPS_SEARCHED = 8  # for missed reports: the longest silence, and what it is compared with
 _LEAST_LIKENESS = 0.25  # the mean correlation between two seasons
 
 
@@ -39,26 +37,25 @@ class Seasons:
     lags: Ints  # the periods in each number of years back
 
 
-def seasons_of(panel: Panel) -> Seasons:
-    """For a panel that is not yearly."""
-    return panel.from_cases("seasons", lambda: _seasons(settled(panel)))
-
-
-def _seasons(panel: Panel) -> Seasons:
+def seasons_of(panel: Panel, batches: Batches) -> Seasons:
+    """For a settled panel that is not yearly. A batch counts in the periods that it makes up for."""
     stride, rows = stride_of(panel.calendar), np.arange(len(panel.series))
-    levels = rolling_mean(panel.cases, stride) if stride > 1 else panel.cases
+    cases = np.where(np.isnan(batches.even), panel.cases, batches.even)
+    levels = rolling_mean(cases, stride) if stride > 1 else cases
     years = int(np.clip(panel.length // panel.calendar.year + 1, 1, _MOST_SEASONS))
     steps, lags = np.arange(panel.calendar.year // stride), year_lags(panel.calendar.year_length, years)
     anniversaries = (panel.last_observed - panel.first_period)[:, None] - np.append(0, lags)
+    before, after = (years + 1) * (panel.calendar.year + 1), len(steps) * stride
+    padded = np.pad(levels, ((0, 0), (before, after)), constant_values=np.nan)
+    windows = sliding_window_view(padded, after, axis=1)[..., ::stride]
 
     def laid_out(now: Ints) -> Floats:
-        columns = anniversaries[..., None] + stride * (steps - now[:, None, None])
-        return values_at(levels, rows[:, None, None], columns)
+        return windows[rows[:, None], before + anniversaries - stride * now[:, None]]
 
     now = _since_quietest(laid_out(np.full(len(rows), steps[-1])))
     by_year = laid_out(now)
     current, earlier = by_year[:, 0], by_year[:, 1:]
-    current[rows, now] = _newest_level(panel)
+    current[rows, now] = _newest_level(cases, batches, stride)
     usable = (np.isfinite(earlier).mean(axis=-1) >= _LEAST_REPORTED) & (earlier > 0).any(axis=-1)
     earlier[~usable] = np.nan
     seasonal = usable.sum(axis=1) >= FEWEST_SEASONS
@@ -74,19 +71,16 @@ def _seasons(panel: Panel) -> Seasons:
     return Seasons(current, earlier, now, usable.sum(axis=1), seasonal, limits, onset, same_period, lags)
 
 
-def _newest_level(panel: Panel) -> Floats:
+def _newest_level(cases: Floats, batches: Batches, stride: int) -> Floats:
     """That of the step up to each series' newest real report, since a missed one is no fall."""
-    stride = stride_of(panel.calendar)
-    newest = Newest.of(panel, _STEPS_SEARCHED * stride)
-    covered = find_batches(np.where(panel.is_count[:, None], newest.counts, np.nan), panel.calendar).covered
-    silent = (covered[:, ::-1] > 0).argmax(axis=1)
-    columns = newest.columns[:, -stride:] - silent[:, None]
-    return known_mean(values_at(panel.cases, np.arange(len(columns))[:, None], columns), axis=1)[:, 0]
+    newest = cases.shape[1] - 1 - np.isfinite(batches.even)[:, ::-1].argmax(axis=1)
+    columns = newest[:, None] - np.arange(stride)
+    return known_mean(values_at(cases, np.arange(len(cases))[:, None], columns), axis=1)[:, 0]
 
 
 def _since_quietest(years: Floats) -> Ints:
     """The steps from the trough of the yearly wave to the last one. `years` is series x years x steps."""
-    roots, steps = np.sqrt(years), years.shape[-1]
+    roots, steps = np.sqrt(years, dtype=np.float32), years.shape[-1]
     whole = np.isfinite(years).mean(axis=-1, keepdims=True) >= _LEAST_REPORTED
     shapes = np.nansum(whole * (roots / (known_mean(roots, axis=-1) + 1e-12) - 1), axis=1)
     peak = np.angle(shapes @ np.exp(2j * np.pi * np.arange(steps) / steps)) / (2 * np.pi)
