@@ -138,3 +138,14 @@ def test_the_list_ranks_by_ratio_and_size_and_is_as_it_was_left(manual_api, open
     expect(names).to_have_count(57)
     expect(names.last).to_be_in_viewport()
     api.ok("DELETE", f"/batches/{batch}")
+
+
+def test_a_map_of_stand_in_forecasts_says_so(services, open_tab):
+    api = services("sqlite", auto_train="false")  # so that no model is trained
+    tab = open_tab(api)
+    series = api.new_series([10, 12] * 10)
+    api.ok("POST", "/locations", {"rows": [{"id": series, "shape": polygon(square(0, 0))}]})
+    tab.go(f"?group={series}&ahead=1")
+    tab.shows("No model is active yet, so this is the pretrained forecast")
+    tab.check()
+    api.ok("DELETE", f"/series/{series}")

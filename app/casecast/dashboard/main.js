@@ -24,6 +24,8 @@ const PAGES = {
 
 const main = document.querySelector("main");
 
+const keyName = ({ name, scope }) => (name.endsWith(`${scope} key`) ? name : `${name} · ${scope} key`);
+
 function drawMasthead() {
   const offered = Object.entries(PAGES).filter(([, page]) => session.key && page.label && may(page.scope));
   fill(
@@ -35,7 +37,7 @@ function drawMasthead() {
   fill(
     document.querySelector("#account"),
     session.key && [
-      h("span", {}, `${session.key.name} · ${session.key.scope} key`),
+      h("span", {}, keyName(session.key)),
       button("Sign out", () => {
         signOut();
         signOutOtherTabs();
