@@ -1,6 +1,6 @@
 """The overview keeps what it has read, so it is compared with one that is read afresh. Data are simulated."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -107,3 +107,10 @@ def test_a_likely_trend_has_its_direction(service):
         ("likely_declining", "falling"),
         ("declining", "falling"),
     }
+
+
+@only_on("sqlite")
+def test_a_series_falls_behind_at_its_own_midnight(service):
+    service.context.shift = datetime(2020, 1, 8, 17, tzinfo=UTC) - service.context.now()
+    east, home = (service.new_series([5] * 3, "daily", time_zone=zone) for zone in ("Asia/Shanghai", "UTC"))
+    assert [glances(service)[series]["periods_behind"] for series in (east, home)] == [1, 0]

@@ -4,6 +4,7 @@ from typing import Any
 
 from casecast.domain.alert_rules import Rule
 from casecast.domain.errors import NotFound, quoted
+from casecast.domain.series import shared_time
 from casecast.replies.forecast_request import ForecastRequest
 from casecast.replies.group_forecasts import GroupForecasts
 from casecast.replies.group_history import history_of
@@ -71,7 +72,7 @@ def report_page(context: Context, group: str, disease: str | None) -> str:
     keys = {name: key for block in blocks for name, key in zip(block.rows, block.history.keys, strict=True)}
     counts = {keys[place.series.id]: place.reported(now.period) for place in now.places}
     scores = track_record.scores_of_period(context, now.period, counts)
-    return report(blocks, now, shapes, raised, scores, context.now().date())
+    return report(blocks, now, shapes, raised, scores, shared_time(series.values(), context.now()).date())
 
 
 def _with_forecasts(
