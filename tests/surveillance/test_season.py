@@ -61,6 +61,7 @@ def test_a_batch_that_catches_up_counts_in_the_periods_that_it_makes_up_for(freq
     season, on_time = season_of(late, frequency), season_of(cases, frequency)
     assert season["level"] == pytest.approx(on_time["level"], rel=0.1)
     assert season["intensity"] in ("low", "moderate")
+    assert season["peak"]["periods"][0]["probability"] < 0.6
 
 
 def test_an_earlier_seasons_batch_does_not_raise_the_thresholds():

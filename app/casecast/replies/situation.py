@@ -124,10 +124,8 @@ def _peak_chances(outlook: Outlook) -> dict[int, Floats]:
     if "peaks" not in outlook.derived:
         panel, seasons, quantiles = settled(outlook.panel), _seasons(outlook.panel), outlook.quantiles
         rows = np.flatnonzero(seasons.seasonal & np.isfinite(quantiles).all(axis=(1, 2)))
-        chances = peak_chances(
-            panel, seasons, rows, sample_paths(panel, quantiles, _PEAK_PATHS, rows.tolist())
-        )
-        outlook.derived["peaks"] = dict(zip(rows.tolist(), chances, strict=True))
+        paths = sample_paths(panel, quantiles, _PEAK_PATHS, rows.tolist())
+        outlook.derived["peaks"] = dict(zip(rows.tolist(), peak_chances(seasons, rows, paths), strict=True))
     return outlook.derived["peaks"]
 
 

@@ -80,7 +80,8 @@ class Sum(Source):
 
         paths, reported = replace(self, periods=periods)._added(self.views, first_step), counts_in(total, 0)
         expected = np.sum([counts_in(settled(view.outlook.panel), view.row) for view in self.views], axis=0)
-        quantiles = np.quantile(paths, read.LEVELS, axis=0).T.round() + 0 * reported[..., None]
+        quantiles = np.quantile(paths, read.LEVELS, axis=0).T.round()
+        quantiles = np.where(np.isnan(reported)[..., None], np.nan, quantiles)
         return LateCounts(np.array([periods]) - total.first_period, reported, expected, quantiles)
 
     def _added(

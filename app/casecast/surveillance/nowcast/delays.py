@@ -101,4 +101,6 @@ def _scores(errors: Floats, releases: float) -> Floats:
     if not len(errors):
         return students
     learned = len(errors) / (len(errors) + _SHAPE_PRIOR)
-    return learned * np.quantile(errors, LEVELS, method="weibull") + (1 - learned) * students
+    # The next error is as likely to fall in any of the gaps between and beyond those seen.
+    seen = np.interp(LEVELS, np.arange(1, len(errors) + 1) / (len(errors) + 1), np.sort(errors))
+    return learned * seen + (1 - learned) * students

@@ -3,9 +3,6 @@
 import numpy as np
 
 from casecast.domain.arrays import Floats, Ints
-from casecast.series_math.batches import stride_of
-from casecast.series_math.newest import Newest
-from casecast.series_math.panel import Panel
 from casecast.series_math.windows import known_mean
 from casecast.surveillance.season.seasons import Seasons
 
@@ -14,17 +11,16 @@ _SIZE = 0.3  # and of how much larger, on logs
 _RISE_GOES_ON = 0.5  # the chance for a path that ends at its highest, whatever earlier seasons did
 
 
-def peak_chances(panel: Panel, seasons: Seasons, rows: Ints, paths: Floats) -> Floats:
+def peak_chances(seasons: Seasons, rows: Ints, paths: Floats) -> Floats:
     """For these seasonal rows: the chance that the peak has passed, is in each forecast period, or is later.
 
-    The panel is settled, and `paths` is rows x paths x periods.
+    `paths` is rows x paths x periods.
     """
-    stride, (_, draws, periods) = stride_of(panel.calendar), paths.shape
+    stride, (_, draws, periods) = seasons.newest.shape[1], paths.shape
     earlier, now, random = seasons.earlier[rows], seasons.now[rows, None], np.random.default_rng(0)
     steps = earlier.shape[-1]
     if stride > 1:
-        newest = Newest.of(panel, stride)
-        week = (newest.counts / newest.unit)[rows]
+        week = seasons.newest[rows]
         week = np.where(np.isnan(week), known_mean(week, axis=1), week)
         sums = np.dstack([week[:, None].repeat(draws, axis=1), paths]).cumsum(axis=-1)
         paths = (sums[..., stride:] - sums[..., :-stride]) / stride

@@ -35,6 +35,7 @@ class Seasons:
     onset: Ints  # the step at which the season began, or -1
     same_period: Floats  # the cases at the newest period's time of year, by years back
     lags: Ints  # the periods in each number of years back
+    newest: Floats  # the cases in the periods of the newest step, with batches shared out
 
 
 def seasons_of(panel: Panel, batches: Batches) -> Seasons:
@@ -58,7 +59,8 @@ def seasons_of(panel: Panel, batches: Batches) -> Seasons:
     current[rows, now] = _newest_level(cases, batches, stride)
     usable = (np.isfinite(earlier).mean(axis=-1) >= _LEAST_REPORTED) & (earlier > 0).any(axis=-1)
     earlier[~usable] = np.nan
-    seasonal = usable.sum(axis=1) >= FEWEST_SEASONS
+    count = usable.sum(axis=1)
+    seasonal = count >= FEWEST_SEASONS
     seasonal[seasonal] = _are_alike(earlier[seasonal])
     unit = LogScale.of(panel).unit[seasonal, None]
     limits = np.full((len(rows), 4), np.nan)
@@ -68,7 +70,8 @@ def seasons_of(panel: Panel, batches: Batches) -> Seasons:
         above &= np.roll(above, -1, axis=1) | (steps == now[:, None])
     onset = np.where(above.any(axis=1), above.argmax(axis=1), -1)
     same_period = values_at(panel.cases, rows[:, None], anniversaries[:, 1:])
-    return Seasons(current, earlier, now, usable.sum(axis=1), seasonal, limits, onset, same_period, lags)
+    newest = values_at(cases, rows[:, None], anniversaries[:, :1] + np.arange(1 - stride, 1))
+    return Seasons(current, earlier, now, count, seasonal, limits, onset, same_period, lags, newest)
 
 
 def _newest_level(cases: Floats, batches: Batches, stride: int) -> Floats:
