@@ -40,8 +40,9 @@ def sample_paths(panel: Panel, quantiles: Floats, count: int, rows: Sequence[int
     """
     if rows is not None:
         panel, quantiles = panel.select([panel.series[row] for row in rows]), quantiles[list(rows)]
-    values = (quantiles @ _interpolation(count)).clip(0, [[[series.ceiling]] for series in panel.series])
-    values = np.where(panel.is_count[:, None, None], values.round(), values)
+    values = quantiles @ _interpolation(count)
+    values.clip(0, np.array([series.ceiling for series in panel.series], float)[:, None, None], out=values)
+    np.rint(values, out=values, where=panel.is_count[:, None, None])
     return _in_order_of(_scores(panel, quantiles.shape[1], count), values)
 
 
@@ -86,7 +87,7 @@ def _scores(panel: Panel, steps: int, count: int) -> Floats:
     errors = _past_errors(panel, steps, origins)
     seen = (errors != 0).sum(axis=-1, keepdims=True)
     trust = seen / (seen + _PRIOR_ERRORS)
-    errors *= np.sqrt(trust) / (np.linalg.norm(errors, axis=-1, keepdims=True) + 1e-12)
+    errors *= np.sqrt(trust / (np.einsum("...i,...i", errors, errors)[..., None] + 1e-24))
     periods = panel.origin + 1 + np.arange(-errors.shape[-1], 0)
     learned = errors.reshape(-1, len(periods)) @ _mix(origins, count)[periods % origins]
 

@@ -26,7 +26,7 @@ def thresholds(seasons: Floats) -> Floats:
     def highest(values: Floats) -> Floats:
         most = int(each.max(initial=1))
         chosen = np.where(steps[:most] < each, -np.sort(-values, axis=-1)[..., :most], np.nan)
-        return chosen.reshape(len(values), values.shape[1] * most)
+        return chosen.reshape(len(values), values.shape[1] * most).astype(float)
 
     before = highest(np.where(steps < start, seasons, np.nan))
     within = highest(np.where((start <= steps) & (steps < stop), seasons, np.nan))

@@ -41,6 +41,10 @@ def peak_chances(seasons: Seasons, rows: Ints, paths: Floats) -> Floats:
     goes_on = (last >= paths.max(axis=-1)) & (random.random(draws) < _RISE_GOES_ON)
     later = np.where(reached[:, -1:] < steps - 1, np.maximum(later, 1.01 * last * goes_on), -1)
 
-    so_far = np.fmax.reduce(seasons.current[rows], axis=1, initial=0)[:, None].repeat(draws, axis=1)
-    highest = np.dstack([so_far, ahead, later]).argmax(axis=-1)
-    return (highest[..., None] == np.arange(periods + 2)).mean(axis=1)
+    so_far = np.fmax.reduce(seasons.current[rows], axis=1, initial=0)[:, None]
+    highest = ahead.max(axis=-1)
+    when = np.select(
+        [so_far >= np.maximum(highest, later), highest >= later], [0, 1 + ahead.argmax(axis=-1)], periods + 1
+    )
+    outcomes = np.bincount((row * (periods + 2) + when).ravel(), minlength=len(rows) * (periods + 2))
+    return outcomes.reshape(-1, periods + 2) / draws

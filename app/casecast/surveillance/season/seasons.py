@@ -55,7 +55,7 @@ def seasons_of(panel: Panel, batches: Batches) -> Seasons:
 
     now = _since_quietest(laid_out(np.full(len(rows), steps[-1])))
     by_year = laid_out(now)
-    current, earlier = by_year[:, 0], by_year[:, 1:]
+    current, earlier = by_year[:, 0].copy(), by_year[:, 1:].astype(np.float32)  # a third quicker
     current[rows, now] = _newest_level(cases, batches, stride)
     usable = (np.isfinite(earlier).mean(axis=-1) >= _LEAST_REPORTED) & (earlier > 0).any(axis=-1)
     earlier[~usable] = np.nan
@@ -64,7 +64,7 @@ def seasons_of(panel: Panel, batches: Batches) -> Seasons:
     seasonal[seasonal] = _are_alike(earlier[seasonal])
     unit = LogScale.of(panel).unit[seasonal, None]
     limits = np.full((len(rows), 4), np.nan)
-    limits[seasonal] = thresholds(earlier[seasonal] * unit[..., None]) / unit
+    limits[seasonal] = thresholds(earlier[seasonal] * unit[..., None].astype(np.float32)) / unit
     above = current > limits[:, :1]
     if panel.calendar.frequency != "monthly":  # one week that stood alone began nothing
         above &= np.roll(above, -1, axis=1) | (steps == now[:, None])
