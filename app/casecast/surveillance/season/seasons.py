@@ -4,6 +4,7 @@ A step of a season is a week or a month. For daily data it is the mean of seven 
 """
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -55,7 +56,8 @@ def seasons_of(panel: Panel, batches: Batches) -> Seasons:
 
     now = _since_quietest(laid_out(np.full(len(rows), steps[-1])))
     by_year = laid_out(now)
-    current, earlier = by_year[:, 0].copy(), by_year[:, 1:].astype(np.float32)  # a third quicker
+    current = by_year[:, 0].copy()
+    earlier = cast(Floats, by_year[:, 1:].astype(np.float32))  # precise enough, and quicker
     current[rows, now] = _newest_level(cases, batches, stride)
     usable = (np.isfinite(earlier).mean(axis=-1) >= _LEAST_REPORTED) & (earlier > 0).any(axis=-1)
     earlier[~usable] = np.nan
