@@ -12,6 +12,7 @@ from casecast.domain.suspicion import NEIGHBOURS, jump_notices, look_cumulative
 from casecast.forecasting.guards.schedules import WINDOW, batches_of, schedule_of
 from casecast.forecasting.guards.unusual_readings import unusual
 from casecast.series_math.panel import Panel
+from casecast.surveillance.nowcast import settled
 
 _SHORT_HISTORY = {"daily": 56, "weekly": 52, "monthly": 24, "yearly": 10}
 _SCHEDULE_MEMORY = 4  # windows, for which a change of schedule is named
@@ -49,8 +50,11 @@ def case_notices(panel: Panel, row: int, today: date) -> Iterator[Notice]:
             "leaves out its zeros, send it with absent=zero.",
         )
     tail = slice(-calendar.recent - NEIGHBOURS, None)
-    yield from jump_notices(panel.series[row], periods[tail], panel.cases[row, columns[tail]], recent)[-3:]
-    yield from _schedule_notices(panel, row)
+    # A count that is low only because its reports are late is no slip, and no silence.
+    expected, series = settled(panel), panel.series[row]
+    if jump_notices(series, periods[tail], expected.cases[row, columns[tail]], recent):
+        yield from jump_notices(series, periods[tail], panel.cases[row, columns[tail]], recent)[-3:]
+    yield from _schedule_notices(expected, row)
 
 
 def _schedule_notices(panel: Panel, row: int) -> Iterator[Notice]:
