@@ -63,13 +63,13 @@ class Exposures:
             variance += effect.doubt(foreseen, tasks.row) ** 2
         return total, np.sqrt(variance)
 
-    def unforeseen(self, panel: Panel, past: Examples, *, ahead: bool) -> Floats:
+    def unforeseen(self, panel: Panel, past: Examples, so_far: Floats, *, ahead: bool) -> Floats:
         """The error that past forecasts would have had from not knowing the readings that came.
 
         With `ahead`, they know as much as the readings' usual lead gives.
         """
         tasks = past.tasks
-        missed = -self.so_far(panel)[tasks.row, tasks.target]
+        missed = -so_far[tasks.row, tasks.target]
         for effect in self.effects:
             reading = panel.reading(effect.name)
             known_to = reading.known_through(tasks.origin + (reading.lead if ahead else min(reading.lead, 0)))
@@ -80,9 +80,10 @@ class Exposures:
         return multiplied(level, missed) - level
 
     def _loss(self, panel: Panel, logs: Floats, horizon: int) -> float:
-        past = past_examples(panel, multiplied(logs, -self.so_far(panel)), horizon, TRIAL_EXAMPLES)
+        so_far = self.so_far(panel)
+        past = past_examples(panel, multiplied(logs, -so_far), horizon, TRIAL_EXAMPLES)
         if past is None:
             return 0
         return float(
-            past.weight @ np.abs(past.change - past.expected - self.unforeseen(panel, past, ahead=True))
+            past.weight @ np.abs(past.change - past.expected - self.unforeseen(panel, past, so_far, ahead=True))
         )

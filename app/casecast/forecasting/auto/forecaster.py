@@ -44,11 +44,12 @@ class Auto(Pretrained):
         self._blind_intervals: Intervals | None = None
         logs = LogScale.of(panel).to_logs(panel.cases)
         self._index, self._exposures = _uses_of_readings(panel, logs, horizon)
-        logs = multiplied(logs, -self._exposures.so_far(panel))
+        so_far = self._exposures.so_far(panel)
+        logs = multiplied(logs, -so_far)
         past = past_examples(panel, logs, horizon, _MOST_EXAMPLES)
         # Reports that are further apart than the horizon leave nothing to learn from, but the network.
         if past and len(np.unique(past.origin)) >= 3 * _FOLDS:
-            self._learn(panel, logs, past, related)
+            self._learn(panel, past, so_far, related_examples(logs, related, horizon))
         else:
             self._index = None
         self.choices = {
@@ -65,9 +66,8 @@ class Auto(Pretrained):
         part = super().of_rows(rows)
         part._blind_intervals = self._blind_intervals and self._blind_intervals.of_rows(rows)
         part._index = self._index and self._index.of_rows(rows)
-        part._exposures = replace(
-            self._exposures, effects=tuple(effect.of_rows(rows) for effect in self.effects)
-        )
+        part.effects = tuple(effect.of_rows(rows) for effect in self.effects)
+        part._exposures = replace(self._exposures, effects=part.effects)
         return part
 
     def members(self, panel: Panel) -> dict[str, tuple[float, Floats]]:
@@ -94,23 +94,23 @@ class Auto(Pretrained):
         )
         return self._exposures.gains | proxies
 
-    def _learn(self, panel: Panel, logs: Floats, past: Examples, related: Sequence[Panel]) -> None:
+    def _learn(self, panel: Panel, past: Examples, so_far: Floats, related: Examples | None) -> None:
         folds = _folds(past.origin, panel)
         years = float(np.median(panel.points)) / panel.calendar.year
-        change = self._ensemble.fit(past, folds, years, related_examples(logs, related, self._horizon))
-        informed = change + self._exposures.unforeseen(panel, past, ahead=True)
+        change = self._ensemble.fit(past, folds, years, related)
+        informed = change + self._exposures.unforeseen(panel, past, so_far, ahead=True)
         if self._index:
             mirrored = self._index.fit(panel, past, _mistakes(panel, past, change))
             informed, self._index = (
                 (informed + mirrored, self._index) if self._index.gain else (informed, None)
             )
-        self._calibrate(panel, past, informed, self._exposures.so_far(panel)[past.series, past.tasks.target])
+        self._calibrate(panel, past, informed, so_far[past.series, past.tasks.target])
         # Readings that run ahead narrow the intervals, which must widen again when they fail to arrive.
         leads = {name: min(panel.readings[name].lead, self._horizon) for name in self._gains}
         self._leads = {name: lead for name, lead in leads.items() if lead > 0}
         if self._leads:
             self._blind_intervals = Intervals(
-                past, change + self._exposures.unforeseen(panel, past, ahead=False)
+                past, change + self._exposures.unforeseen(panel, past, so_far, ahead=False)
             )
 
     def _log_quantiles(self, panel: Panel) -> tuple[Tasks, Floats]:
