@@ -13,61 +13,68 @@ import torch
 from casecast.domain.quantiles import LEVELS
 from casecast.forecasting.pretrained.network import LADDER, ORIGIN_BLOCKS, WEIGHTS_FILE, departures, outputs
 from pretraining.examples import SETTINGS, Examples, draw_examples
+from pretraining.muon import Muon
 
-ROUNDS = 160
-_ORIGIN_WIDTH, _STEP_WIDTH = 256, 128
+ROUNDS = 70
+_MEMBERS = 4
+_ORIGIN_WIDTH, _STEP_WIDTH = 160, 96
 _BATCH = 2048  # origins
-_LEARNING_RATE = 0.004
+_LEARNING_RATE = 0.003
 _WARM_UP = 100  # batches
+# Blurred clues keep the network from leaning on fine details, in which the simulator is least like life.
+_CLUE_NOISE = 0.2
 
 Weights = dict[str, torch.Tensor]
 
 
-def train(rounds: int, seed: int) -> Weights:
-    """Each round simulates new data and passes over it once, so there is nothing to overfit."""
+def train(rounds: int, seed: int) -> list[Weights]:
+    """Each round simulates new data, and each member passes over it once, so there is nothing to overfit."""
     random = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    weights = _initial_weights(draw_examples(random, SETTINGS[0]))
-    optimisers, started = _optimisers(weights), time.process_time()
-    batches = sum(setting.origins for setting in SETTINGS) // _BATCH
+    members = [_initial_weights(draw_examples(random, SETTINGS[0])) for _ in range(_MEMBERS)]
+    optimisers, started = [_optimisers(weights) for weights in members], time.process_time()
     for done in range(rounds):
-        examples, losses = _round(random), []
-        order = torch.randperm(len(examples[0]))
-        for batch in range(batches):
-            rate = _learning_rate(done * batches + batch, rounds * batches)
-            chosen = order[batch * _BATCH : (batch + 1) * _BATCH]
-            loss = _loss(weights, *(part.index_select(0, chosen) for part in examples))
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(weights.values(), 1, error_if_nonfinite=True)
-            for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = rate
-                optimiser.step()
-                optimiser.zero_grad()
-            losses.append(loss.item())
+        examples = _round(random)
+        losses = [_learn(*member, examples, done, rounds) for member in zip(members, optimisers, strict=True)]
         print(
             f"round {done + 1}: loss {np.mean(losses):.4f}, {time.process_time() - started:.0f} s", flush=True
         )
-    return weights
+    return members
+
+
+def _learn(
+    weights: Weights,
+    optimisers: list[torch.optim.Optimizer],
+    examples: list[torch.Tensor],
+    done: int,
+    rounds: int,
+) -> float:
+    """One pass, in an order of its own. Returns the mean loss."""
+    order, batches, total = torch.randperm(len(examples[0])), len(examples[0]) // _BATCH, 0.0
+    for batch in range(batches):
+        chosen = order[batch * _BATCH : (batch + 1) * _BATCH]
+        loss = _loss(weights, *(part.index_select(0, chosen) for part in examples))
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1, error_if_nonfinite=True)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = _learning_rate(done * batches + batch, rounds * batches)
+            optimiser.step()
+            optimiser.zero_grad()
+        total += loss.item()
+    return total / batches
 
 
 def _round(random: np.random.Generator) -> list[torch.Tensor]:
-    """The fields of `Examples`, from every setting. Clues are in bfloat16, as the layers are."""
-    kinds = [torch.bfloat16 if name.endswith("clues") else torch.float32 for name in Examples._fields]
-    drawn = [
-        [
-            torch.from_numpy(part).to(kind)
-            for part, kind in zip(draw_examples(random, setting), kinds, strict=True)
-        ]
-        for setting in SETTINGS
-    ]
-    return [torch.cat(parts) for parts in zip(*drawn, strict=True)]
+    """The fields of `Examples`, from every setting."""
+    drawn = [draw_examples(random, setting) for setting in SETTINGS]
+    return [torch.from_numpy(np.concatenate(parts, dtype=np.float32)) for parts in zip(*drawn, strict=True)]
 
 
 def _loss(weights: Weights, *examples: torch.Tensor) -> torch.Tensor:
     """The pinball loss over all levels, which is the weighted interval score on logs."""
     origin_clues, step_clues, origin_guesses, step_guesses, outcome, weight = examples
-    halved = {name: values.bfloat16() for name, values in weights.items()}
-    raw = outputs(halved, origin_clues, step_clues, torch.relu).float()
+    blurred = origin_clues + _CLUE_NOISE * torch.randn_like(origin_clues)
+    raw = outputs(weights, blurred, step_clues, torch.relu)
     quantiles = departures(raw, origin_guesses, step_guesses, torch.from_numpy(LADDER), torch.exp)
     errors = outcome[..., None] - quantiles
     slopes = torch.from_numpy(LEVELS).float() - (errors < 0).float()
@@ -95,18 +102,16 @@ def _initial_weights(examples: Examples) -> Weights:
 
 
 def _optimisers(weights: Weights) -> list[torch.optim.Optimizer]:
-    """Muon, which evens out an update over a matrix's directions, for hidden layers; Adam for the rest."""
+    """Muon for hidden layers, and Adam for the rest."""
     hidden = [name for name, values in weights.items() if values.ndim == 2 and name != "output"]
     return [
-        torch.optim.Muon(
-            [weights[name] for name in hidden], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"
-        ),
+        Muon([weights[name] for name in hidden], weight_decay=0.03),
         torch.optim.AdamW([weights[name] for name in weights if name not in hidden], weight_decay=0.03),
     ]
 
 
 def _learning_rate(batch: int, batches: int) -> float:
-    return _LEARNING_RATE * min((batch + 1) / _WARM_UP, 1 - batch / batches) / 2
+    return _LEARNING_RATE * min((batch + 1) / _WARM_UP, 1 - batch / batches)
 
 
 def main() -> None:
@@ -117,8 +122,9 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    weights = train(arguments.rounds, arguments.seed)
-    np.savez(arguments.output, **{name: values.detach().half().numpy() for name, values in weights.items()})
+    members = train(arguments.rounds, arguments.seed)
+    stacked = {name: torch.stack([weights[name] for weights in members]) for name in members[0]}
+    np.savez(arguments.output, **{name: values.detach().half().numpy() for name, values in stacked.items()})
 
 
 if __name__ == "__main__":

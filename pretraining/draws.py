@@ -5,18 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from casecast.forecasting.pretrained.inputs import days_from_new_year
+
 Values = NDArray[Any]  # float32, for speed, or flags
 
 _SPELL = 11  # periods
 
 
 class Draws:
-    """A parameter is drawn once for each group, unless a shape is given."""
+    """A parameter is drawn once for each group, unless a shape is given.
 
-    def __init__(self, random: np.random.Generator, length: int, groups: int, size: int) -> None:
-        self.random, self.length = random, length
-        self.per_group, self.per_series, self.per_cell = (groups, 1), (groups, size), (length, groups, size)
-        self.time = np.arange(length, dtype=np.float32)[:, None, None]
+    `dates` has the middle of each period, in years. A whole number is the start of 1 January.
+    """
+
+    def __init__(self, random: np.random.Generator, dates: Values, groups: int, size: int) -> None:
+        self.random, self.length, self.dates = random, len(dates), dates.astype(np.float32).reshape(-1, 1, 1)
+        self.per_group, self.per_series = (groups, 1), (groups, size)
+        self.per_cell = (self.length, groups, size)
+        self.time = np.arange(self.length, dtype=np.float32)[:, None, None]
 
     def uniform(self, low: float, high: float, shape: tuple[int, ...] | None = None) -> Values:
         return low + (high - low) * self.random.random(shape or self.per_group, np.float32)
@@ -33,6 +39,15 @@ class Draws:
     def varied(self, spread: float | Values) -> Values:
         """A factor near 1 for each series."""
         return np.exp(spread * self.normal(self.per_series))
+
+    def yearly(self, spread: float | Values, shape: tuple[int, ...] | None = None) -> Values:
+        """A factor near 1 for each year, which runs from July to June."""
+        year = (self.dates[:, 0, 0] - np.floor(self.dates.min()) + 0.5).astype(int)
+        return np.exp(spread * self.normal((year[-1] + 1, *(shape or self.per_group))))[year]
+
+    def around_new_year(self, day: float | Values, width: float | Values) -> Values:
+        """A bell of height 1, centred so many days after each 1 January."""
+        return np.exp(-0.5 * (((days_from_new_year(self.dates) - day) / width) ** 2).clip(0, 60))
 
     def shocks(self, shared: Values) -> Values:
         """Noise of about unit size, with calm and stormy spells. A group shares `shared` of its variance."""

@@ -64,7 +64,8 @@ def draw_examples(random: np.random.Generator, setting: Setting) -> Examples:
     )
     steps = _steps(random, setting)
     holidays = np.pad(simulation.holidays.reshape(logs.shape), ((0, 0), (0, int(steps.max()))))
-    inputs = describe(logs.reshape(simulation.cases.shape), holidays, calendar, row, origin, steps)
+    dates = simulation.dates[0] + np.arange(holidays.shape[1]) / calendar.year_length
+    inputs = describe(logs.reshape(simulation.cases.shape), dates, holidays, calendar, row, origin, steps)
 
     scale = inputs.scale[:, None]
     outcome = (values_at(logs, row[:, None], origin[:, None] + steps) - inputs.base[:, None]) / scale

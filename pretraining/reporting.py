@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from casecast.domain.periods import Calendar
+from casecast.domain.periods import DAYS_PER_YEAR, Calendar
 from pretraining.draws import Draws, Values, faded
 
 
 def reported(draw: Draws, expected: Values, holidays: Values, calendar: Calendar) -> Values:
     """Counts, with NaN where a period is missing."""
     expected = expected * changing_coverage(draw, calendar) * yearly_routine(draw, calendar)
-    expected *= holiday_dips(draw, holidays, calendar) * unevenness(draw, calendar)
+    expected *= (
+        holiday_dips(draw, holidays, calendar) * year_end_lull(draw, calendar) * unevenness(draw, calendar)
+    )
     if calendar.frequency == "daily":
         expected *= working_week(draw)
     counts = late_reports(draw, counted(draw, expected))
@@ -22,13 +24,20 @@ def reported(draw: Draws, expected: Values, holidays: Values, calendar: Calendar
 
 def public_holidays(draw: Draws, calendar: Calendar) -> Values:
     """How many fall in each period. Most keep their date, and some move from year to year."""
-    groups, years = draw.per_group[0], int(draw.length / calendar.year_length) + 2
-    moves = draw.uniform(-0.04, 0.04, (years, groups, 10)) * draw.chance(0.35, (groups, 10))
-    dates = np.arange(years)[:, None, None] + draw.uniform(0, 1, (groups, 10)) + moves
-    periods = (dates * calendar.year_length).astype(int).clip(0, draw.length)
+    groups, years = draw.per_group[0], int(draw.dates.max()) + 2
+    dates = draw.uniform(0, 1, (groups, 9))
+    dates[:, :2] = np.where(draw.chance(0.7), np.array([-6.5, 0.5]) / DAYS_PER_YEAR, dates[:, :2])
+    moves = draw.uniform(-0.04, 0.04, (years, groups, 9)) * draw.chance(0.3, (groups, 9))
+    moves[..., :2] = 0
+    # The last is a feast of several days that follows the moon, like Easter or the Lunar New Year.
+    days = np.arange(5)
+    feast = draw.uniform(0, 1) + draw.uniform(-0.04, 0.04, (years, groups, 1)) + days / DAYS_PER_YEAR
+    dates = np.arange(years)[:, None, None] + np.concatenate([dates + moves, feast], axis=-1)
+    kept = draw.chance(0.8, dates.shape)  # the rest fall on a weekend
+    kept[..., 9:] = days < draw.uniform(-2, 5)
+    periods = np.floor((dates - draw.dates[0]) * calendar.year_length + 0.5).astype(int).clip(-1, draw.length)
     counts = np.zeros((draw.length + 1, groups, 1), np.float32)
-    on_working_day = draw.chance(0.8, periods.shape)
-    np.add.at(counts[..., 0], (periods, np.arange(groups)[:, None]), on_working_day)
+    np.add.at(counts[..., 0], (periods, np.arange(groups)[:, None]), kept)
     return counts[:-1].clip(0, 1) if calendar.frequency == "daily" else counts[:-1]
 
 
@@ -41,12 +50,12 @@ def changing_coverage(draw: Draws, calendar: Calendar) -> Values:
 
 
 def yearly_routine(draw: Draws, calendar: Calendar) -> Values:
-    """What recurs on the same dates: short months, school terms, and the lull at the turn of the year."""
+    """What recurs on the same dates: short months, school terms, and a period in which little is done."""
     if calendar.frequency == "yearly":
         return np.ones(1, np.float32)
     parts = min(calendar.year, 52)
-    part = (draw.time[:, 0, 0] / calendar.year_length * parts + 0.5).astype(int) % parts
-    pattern = Draws(draw.random, parts, *draw.per_series).shocks(draw.uniform(0.3, 1))
+    part = (draw.dates[:, 0, 0] * parts).astype(int) % parts
+    pattern = Draws(draw.random, np.arange(parts) / parts, *draw.per_series).shocks(draw.uniform(0.3, 1))
     pattern *= (
         draw.log_uniform(0.02, 0.15) * draw.chance(0.9) if parts == 12 else draw.log_uniform(0.003, 0.05)
     )
@@ -56,7 +65,16 @@ def yearly_routine(draw: Draws, calendar: Calendar) -> Values:
     )
     pattern += terms[parts:] / terms[parts:].std(axis=0) * draw.log_uniform(0.03, 0.3) * draw.chance(0.3)
     lull = np.arange(parts)[:, None, None] == draw.random.integers(parts, size=draw.per_group)
-    return np.exp(pattern + lull * 0.2 * (draw.normal() - 0.4) * draw.chance(0.4))[part]
+    return np.exp(pattern + lull * 0.2 * (draw.normal() - 0.4) * draw.chance(0.2))[part]
+
+
+def year_end_lull(draw: Draws, calendar: Calendar) -> Values:
+    """Offices and laboratories slow down after Christmas, and then catch up. Hospitals may fill instead."""
+    if calendar.year <= 12:
+        return np.ones(1, np.float32)
+    depth = draw.uniform(-0.2, 0.55) * draw.chance(0.4) * draw.varied(0.3) * draw.yearly(0.25)
+    catch_up = draw.uniform(0, 0.5) * draw.around_new_year(9, 5)
+    return np.exp(depth * (catch_up - draw.around_new_year(draw.uniform(-6, -1), draw.uniform(3.5, 6))))
 
 
 def holiday_dips(draw: Draws, holidays: Values, calendar: Calendar) -> Values:
@@ -82,7 +100,7 @@ def unevenness(draw: Draws, calendar: Calendar) -> Values:
     """Noise that a larger population does not average away."""
     size = draw.log_uniform(0.01, 0.3) * draw.varied(0.25)
     memory = draw.uniform(0, 0.75) * draw.chance(0.7)
-    return np.exp(size * draw.wander(memory, draw.uniform(0, 0.6)))
+    return np.exp(size * draw.wander(memory, 0.6 * draw.uniform(0, 1) ** 2))
 
 
 def counted(draw: Draws, expected: Values) -> Values:

@@ -12,17 +12,18 @@ _SETTLING_WEEKS = 100  # for a model with a state to forget where it started
 
 
 def incidence(
-    random: np.random.Generator, weeks: int, groups: int, size: int, endemic_share: float
+    random: np.random.Generator, weeks: Values, groups: int, size: int, endemic_share: float
 ) -> Values:
     """Each group has one kind of disease, with a mean near 1, and perhaps some events on top of it."""
-    kinds = (endemic, recurring_waves, susceptible_depletion, winter_waves)
-    shares = [endemic_share, *(1 - endemic_share) * np.array([0.36, 0.26, 0.38])]
+    kinds = (endemic, recurring_waves, susceptible_depletion, winter_waves, vector_borne)
+    shares = [endemic_share, *(1 - endemic_share) * np.array([0.3, 0.19, 0.39, 0.12])]
     parts = []
     for kind, count in zip(kinds, random.multinomial(groups, shares).tolist(), strict=True):
         if count:
             draw = Draws(random, weeks, count, size)
             shared = draw.uniform(0.1, 0.97) ** 0.5
             usual = kind(draw, shared) * secular_trend(draw, shared)
+            usual *= year_end_break(draw, {endemic: 0.15, winter_waves: 0.8, vector_borne: 0}.get(kind, 0.45))
             usual /= usual.mean(axis=0)
             parts.append(usual * (1 + local_outbreaks(draw)) * control(draw) + emergence(draw, shared))
     return np.concatenate(parts, axis=1)[:, random.permutation(groups)]
@@ -34,7 +35,10 @@ def endemic(draw: Draws, shared: Values) -> Values:
     restlessness = draw.log_uniform(0.08, 1.5)
     slow = draw.log_uniform(0.08, 0.6) * draw.wander(1 - draw.log_uniform(0.002, 0.04), shared)
     quick = draw.log_uniform(0.03, 0.3) * draw.wander(draw.uniform(0.5, 0.93), shared)
-    return np.exp(strength * _season(draw) + restlessness * (slow + quick))
+    # Susceptible children build up, so measles, mumps and whooping cough surge every two to five years.
+    years = np.where(draw.chance(0.4), 2, draw.uniform(2, 5))
+    cycle = np.cos(2 * np.pi * (draw.dates / years + draw.uniform(0, 1))) * draw.chance(0.2)
+    return np.exp(strength * _season(draw) + restlessness * (slow + quick + 0.5 * cycle))
 
 
 def recurring_waves(draw: Draws, shared: Values) -> Values:
@@ -53,7 +57,9 @@ def recurring_waves(draw: Draws, shared: Values) -> Values:
 
 def susceptible_depletion(draw: Draws, shared: Values) -> Values:
     """A SIRS model: epidemics end for want of susceptible people, and return as immunity wanes."""
-    long = Draws(draw.random, draw.length + _SETTLING_WEEKS, *draw.per_series)
+    long = Draws(
+        draw.random, draw.dates[0, 0] + np.arange(-_SETTLING_WEEKS, draw.length) / YEAR, *draw.per_series
+    )
     generations = 1 / draw.log_uniform(0.45, 2.5)  # in a week
     reproduction = (1 + draw.log_uniform(0.25, 2.5)) * draw.varied(0.04)
     forcing = draw.log_uniform(0.04, 0.45) * draw.chance(0.88) * _season(long)
@@ -77,24 +83,50 @@ def susceptible_depletion(draw: Draws, shared: Values) -> Values:
 
 
 def winter_waves(draw: Draws, shared: Values) -> Values:
-    """A wave or two in each year, like influenza, each with its own date, height and steepness."""
-    usual_peak = draw.uniform(0, YEAR) + draw.normal(draw.per_series) * draw.log_uniform(0.3, 2)
-    unpunctuality, unevenness = draw.log_uniform(1, 6), draw.uniform(0.15, 0.8)
-    usual_rise, local_lag = draw.log_uniform(0.17, 0.6), draw.log_uniform(0.5, 2.5)
-    second_strain = draw.log_uniform(0.15, 1) * draw.chance(0.75)
-    second_delay = np.where(draw.chance(0.8), draw.uniform(5, 13), draw.uniform(13, 30))
+    """Up to three strains in each year, like influenza, each with its own date, height and steepness."""
+    usual_peak = (_peak_date(draw, winter=0.6) - draw.dates[0]) * YEAR - 3
+    usual_peak = usual_peak + draw.normal(draw.per_series) * draw.log_uniform(0.3, 2)
+    unpunctuality, unevenness = draw.log_uniform(1.5, 6.5), draw.uniform(0.2, 0.85)
+    usual_rise, local_lag = draw.log_uniform(0.17, 0.55), draw.log_uniform(0.5, 2.5)
+    later_strains = draw.log_uniform(0.2, 1) * draw.chance(0.8)
+    delay = np.where(draw.chance(0.85), draw.uniform(4, 9), draw.uniform(9, 28))
     total = np.zeros(draw.per_cell, np.float32)
-    for year in range(-1, int(draw.length / YEAR) + 2):
-        near = slice(max(int((year - 1) * YEAR), 0), int((year + 2.5) * YEAR))
-        for delay, share in ((0, 1), (second_delay, second_strain)):
-            peak = year * YEAR + usual_peak + delay + unpunctuality * draw.normal()
+    for year in range(-1, int(draw.length / YEAR) + 3):
+        near = slice(max(int((year - 2) * YEAR), 0), int((year + 2.4) * YEAR))
+        # The first strain comes early or late. Those after it keep closer to their dates, and are slower.
+        for strain, share in enumerate((1, later_strains, later_strains / 2)):
+            peak = (
+                year * YEAR + usual_peak + delay * strain**0.8 + unpunctuality * 0.8**strain * draw.normal()
+            )
             peak = peak + local_lag * draw.normal(draw.per_series)
-            rise = usual_rise * np.exp(0.25 * draw.normal()) * draw.varied(0.12)
+            rise = usual_rise * 0.85**strain * np.exp(0.3 * draw.normal()) * draw.varied(0.12)
             height = share * np.exp(unevenness * draw.normal()) * draw.varied(0.3)
-            height *= np.where(draw.chance(0.05), 0.05, 1)  # a season that never comes
+            height *= np.where(draw.chance(0.08), 0.05, 1)  # a strain that never comes
             total[near] += height * _wave(draw.time[near] - peak, rise, rise * draw.uniform(0.45, 1.15))
-    total *= np.exp(draw.log_uniform(0.05, 0.25) * draw.wander(draw.uniform(0.6, 0.9), shared))
+    ripples = faded(draw.wander(draw.uniform(0.5, 0.9), shared), np.float32(0.5)) / 2
+    total *= np.exp(draw.log_uniform(0.05, 0.3) * ripples)
     return total / total.mean(axis=0) + _background(draw, shared)
+
+
+def vector_borne(draw: Draws, shared: Values) -> Values:
+    """Like dengue: steady where the vector lives all year, and elsewhere absent but for some summers."""
+    margin = draw.uniform(0, 1, draw.per_series) ** draw.log_uniform(0.5, 3)  # of the vector's range
+    strength = draw.log_uniform(0.4, 1.3) + draw.uniform(0, 2.5) * margin
+    good_years = draw.uniform(0.3, 0.9) * draw.wander(draw.uniform(0.96, 0.99), 0.7 * shared)
+    flares = faded(draw.wander(draw.uniform(0.8, 0.95), 0.4 * shared), np.float32(0.7)) * 0.3
+    logs = strength * _season(draw, scatter=0.05) + (1 + margin) * (
+        good_years + draw.uniform(0.2, 0.7) * flares
+    )
+    return np.exp(logs)
+
+
+def year_end_break(draw: Draws, share: float) -> Values:
+    """Families gather and then schools close, so spread quickens before New Year and stalls after it."""
+    strength = draw.chance(share) * draw.yearly(0.35) * draw.varied(0.25)
+    delay = draw.uniform(-3, 5)  # days, for the kind of case that is counted
+    gatherings = draw.uniform(0, 0.17) * draw.around_new_year(delay - 9, 7)
+    closed_schools = draw.uniform(0.08, 0.36) * draw.around_new_year(delay + 8, 6)
+    return np.exp(faded(strength * (gatherings - closed_schools), draw.uniform(0.65, 0.93)))
 
 
 def secular_trend(draw: Draws, shared: Values) -> Values:
@@ -131,14 +163,20 @@ def control(draw: Draws) -> Values:
     return np.exp(-in_force / 2 * draw.log_uniform(0.3, 3) * draw.chance(min(draw.length / 4000, 0.12)))
 
 
-def _season(draw: Draws) -> Values:
+def _season(draw: Draws, scatter: float = 0.005) -> Values:
     """A yearly curve of about unit height, with one peak or two, that comes a little early or late."""
-    phase = draw.uniform(0, 1) + draw.normal(draw.per_series) * draw.log_uniform(0.005, 0.12)
+    peak = _peak_date(draw, winter=0.3) + draw.normal(draw.per_series) * draw.log_uniform(scatter, 0.12)
     timing = draw.wander(draw.uniform(0.97, 0.99), draw.uniform(0.6, 0.95))
-    angle = 2 * np.pi * (draw.time / YEAR + phase + draw.log_uniform(0.002, 0.05) * timing)
+    angle = 2 * np.pi * (draw.dates - peak + draw.log_uniform(0.002, 0.05) * timing)
     second = draw.log_uniform(0.08, 1.3) * np.cos(2 * angle + draw.uniform(0, 2 * np.pi))
     third = draw.log_uniform(0.02, 0.35) * np.cos(3 * angle + draw.uniform(0, 2 * np.pi))
     return (np.cos(angle) + second + third) / 1.2
+
+
+def _peak_date(draw: Draws, winter: float) -> Values:
+    """In years: the northern winter, with this chance; else the middle of the year, or any time."""
+    other = np.where(draw.chance(0.35), 0.55 + 0.07 * draw.normal(), draw.uniform(0, 1))
+    return np.where(draw.chance(winter), 0.06 + 0.055 * draw.normal(), other)
 
 
 def _wave(weeks_past_peak: Values, rise: Values, fall: Values) -> Values:

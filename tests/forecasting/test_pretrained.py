@@ -99,7 +99,8 @@ def test_the_shipped_weights_fit_todays_features_and_simulator(frequency):
     logs = np.log1p(simulation.cases).reshape(-1, 120)
     rows = np.flatnonzero(np.isfinite(logs[:, [origin, origin + 3]]).all(axis=1))
     where = rows, np.full(len(rows), origin), np.full((len(rows), 1), 3)
-    inputs = describe(logs.reshape(150, 4, 120), simulation.holidays.reshape(logs.shape), calendar, *where)
+    holidays = simulation.holidays.reshape(logs.shape)
+    inputs = describe(logs.reshape(150, 4, 120), simulation.dates, holidays, calendar, *where)
     quantiles, observed = log_quantiles(inputs)[:, 0], logs[rows, origin + 3]
     lower, upper = interval(np.expm1(quantiles).round(), 90)
     assert (

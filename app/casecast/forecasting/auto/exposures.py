@@ -85,5 +85,6 @@ class Exposures:
         if past is None:
             return 0
         return float(
-            past.weight @ np.abs(past.change - past.expected - self.unforeseen(panel, past, so_far, ahead=True))
+            past.weight
+            @ np.abs(past.change - past.expected - self.unforeseen(panel, past, so_far, ahead=True))
         )

@@ -89,11 +89,12 @@ def past_examples(panel: Panel, logs: Floats, horizon: int, most: int, draw: int
 def tabulate(panel: Panel, logs: Floats, row: Ints, origin: Ints, steps: Ints) -> Examples:
     """`steps` is origins x steps."""
     holidays, count = days_off(panel, int(steps.max())), steps.shape[1]
-    inputs = describe(logs[None], holidays, panel.calendar, row, origin, steps)
+    edges = panel.first_days(int(steps.max()) + 1) / DAYS_PER_YEAR
+    inputs = describe(logs[None], (edges[:-1] + edges[1:]) / 2, holidays, panel.calendar, row, origin, steps)
     quantiles = log_quantiles(inputs).reshape(-1, len(LEVELS))
     tasks = Tasks(row.repeat(count), origin.repeat(count), steps.ravel())
     base, scale = inputs.base.repeat(count), inputs.scale.repeat(count)[:, None]
-    angle = 2 * np.pi * panel.calendar.first_days(panel.first_period + tasks.target) / DAYS_PER_YEAR
+    angle = 2 * np.pi * edges[tasks.target]
     return Examples(
         series=tasks.row,
         origin=tasks.origin,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.domain.arrays import Floats, Ints
-from casecast.domain.periods import FREQUENCIES, Calendar
+from casecast.domain.periods import DAYS_PER_YEAR, FREQUENCIES, Calendar
 from casecast.domain.recipes import MAX_HORIZONS
 from casecast.forecasting.pretrained.series_view import SPANS, Columns, SeriesView, change_over, squashed
 from casecast.series_math.windows import carried_forward, known_mean, lagged, last_seen
@@ -13,6 +13,7 @@ from casecast.series_math.windows import carried_forward, known_mean, lagged, la
 FEWEST_REPORTS = 3  # up to an origin, in the network's training
 _LARGEST_GROUP = 32  # in its training
 _LONGEST_GAP = 3  # periods for which a series that has stopped still counts in its group
+_YEAR_END_DAYS = np.arange(-21, 29, 7)
 _GROUP_GUESSES = (
     *("before_last", "mean_1", "mean_2", "mean_3", "mean_4", "mean_5"),
     *("usual_change", "usual_blip_at_target", "usual_blip_now", "seasonal_mean_2", "median_change"),
@@ -34,12 +35,12 @@ class Inputs:
 
 
 def describe(
-    groups: Floats, holidays: Floats, calendar: Calendar, row: Ints, origin: Ints, steps: Ints
+    groups: Floats, dates: Floats, holidays: Floats, calendar: Calendar, row: Ints, origin: Ints, steps: Ints
 ) -> Inputs:
     """`groups` is logs, as groups x series x periods, and `row` counts through all of their series.
 
-    Each origin is a reported period of its row, and `steps` is origins x steps. `holidays` has a row for
-    each series, and reaches the furthest target.
+    Each origin is a reported period of its row, and `steps` is origins x steps. `dates` has the middle of
+    each period, in years. `holidays` has a row for each series. Both reach the furthest target.
     """
     size, group_row = groups.shape[1], row // groups.shape[1]
     used, position = np.unique(row, return_inverse=True)
@@ -56,6 +57,7 @@ def describe(
 
     lag, group_logs = SPANS[calendar.frequency].lags[2], group.filled[used // size]
     peers = np.isfinite(groups).sum(axis=1)[group_row, origin].clip(1, _LARGEST_GROUP)
+    clock = _clock(dates) * (calendar.frequency != "yearly")
     origin_clues = [
         series.origin_clues(),
         series.history_clues(),
@@ -66,6 +68,7 @@ def describe(
         1 / peers,
         *(holidays[row, (origin - back).clip(0)].clip(0, 3) for back in range(2)),
         *(np.full(len(row), calendar.frequency == frequency) for frequency in FREQUENCIES),
+        *clock[:, origin],
     ]
     reach, target = steps.clip(1, MAX_HORIZONS[calendar.frequency]), origin[:, None] + steps
     step_clues = [
@@ -75,6 +78,7 @@ def describe(
         *(holidays[row[:, None], target - back].clip(0, 3) for back in range(2)),
         squashed(disagreement / scale),
         squashed(group_disagreement / scale),
+        *clock[:, target],
     ]
     return Inputs(
         series.base,
@@ -85,6 +89,17 @@ def describe(
         scaled_step_guesses,
         series.landmarks,
     )
+
+
+def days_from_new_year(dates: Floats) -> Floats:
+    """From the nearest start of 1 January. `dates` are in years."""
+    return (dates - dates.round()) * DAYS_PER_YEAR
+
+
+def _clock(dates: Floats) -> Floats:
+    """Clues x periods: the time of year, and in more detail its turn, when both spread and reports change."""
+    angle, nearness = 2 * np.pi * dates, (days_from_new_year(dates) - _YEAR_END_DAYS[:, None]) / 7
+    return np.vstack([np.sin(angle), np.cos(angle), 2 * (1 - np.abs(nearness)).clip(0)]).astype(np.float32)
 
 
 def _group_index(groups: Floats) -> Floats:

@@ -1,8 +1,13 @@
-"""The network. Its arithmetic works on NumPy arrays and on torch tensors, so training runs this code too."""
+"""The network: a few small members, trained apart, whose quantiles are averaged.
+
+Members agree on simulated data, and err in different ways on real data. The arithmetic works on NumPy arrays
+and on torch tensors, so training runs this code too.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -27,7 +32,7 @@ _FORECASTS_AT_ONCE = 8000
 def outputs(
     weights: Mapping[str, Array], origin_clues: Array, step_clues: Array, relu: Callable[[Array], Array]
 ) -> Array:
-    """Origins x steps x outputs. Most of the work is done once for an origin, whatever the horizon."""
+    """One member's origins x steps x outputs. Much of the work is done once, whatever the horizon."""
 
     def layer(name: str, values: Array) -> Array:
         return values @ weights[name] + weights[f"{name}_bias"]
@@ -61,15 +66,19 @@ def departures(
 def log_quantiles(inputs: Inputs) -> Floats:
     """The shipped network's forecasts: origins x steps x levels."""
     origins, steps, _ = inputs.step_clues.shape
-    scaled, at_once = np.empty((origins, steps, len(LEVELS))), _FORECASTS_AT_ONCE // (steps + 2) + 1
-    for start in range(0, origins, at_once):
+    scaled, at_once = np.zeros((origins, steps, len(LEVELS))), _FORECASTS_AT_ONCE // (steps + 2) + 1
+    for start, member in product(range(0, origins, at_once), _members()):
         part = slice(start, start + at_once)
-        raw = outputs(_weights(), inputs.origin_clues[part], inputs.step_clues[part], lambda x: x.clip(0))
-        scaled[part] = departures(raw, inputs.origin_guesses[part], inputs.step_guesses[part], LADDER, np.exp)
-    return inputs.base[:, None, None] + inputs.scale[:, None, None] * scaled
+        raw = outputs(member, inputs.origin_clues[part], inputs.step_clues[part], lambda x: x.clip(0))
+        scaled[part] += departures(
+            raw, inputs.origin_guesses[part], inputs.step_guesses[part], LADDER, np.exp
+        )
+    return inputs.base[:, None, None] + inputs.scale[:, None, None] * scaled / len(_members())
 
 
 @cache
-def _weights() -> dict[str, Array]:
+def _members() -> list[dict[str, Array]]:
+    """In the file, each array has the members on its first axis."""
     with WEIGHTS_FILE.open("rb") as file:
-        return {name: values.astype(np.float32) for name, values in np.load(file).items()}
+        stacked = {name: values.astype(np.float32) for name, values in np.load(file).items()}
+    return [dict(zip(stacked, arrays, strict=True)) for arrays in zip(*stacked.values(), strict=True)]
