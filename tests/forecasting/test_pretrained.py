@@ -1,6 +1,7 @@
 """The pretrained forecaster, and the simulator that it learned from."""
 
 from dataclasses import replace
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -126,3 +127,26 @@ def test_a_rise_past_the_record_is_slowed_but_the_top_of_its_interval_stays():
     np.testing.assert_array_equal(below, quantiles[0])
     assert 5.5 < past[MEDIAN] < 6.2
     assert past[-2] == quantiles[1, -2]
+
+
+def ending_on(day, cases):
+    panel = panel_of(cases)
+    return replace(panel, first_period=panel.calendar.period_of(day) - panel.length + 1)
+
+
+@pytest.mark.parametrize("day", [date(2023, 12, 10) + timedelta(weeks=week) for week in range(6)])
+def test_the_turn_of_the_year_neither_moves_a_steady_series_nor_hides_an_outbreak(day):
+    random = np.random.default_rng(0)
+    steady = forecast(ending_on(day, random.poisson(400, 40)), 4)[0, :, MEDIAN]
+    outbreak = forecast(ending_on(day, [*random.poisson(1, 156), 3, 6, 11, 19, 35, 62]), 4)[0, :, MEDIAN]
+    assert steady == pytest.approx(400, rel=0.04)
+    assert outbreak.min() >= 75
+
+
+def test_a_rising_wave_is_expected_to_stall_after_new_year():
+    cases = np.random.default_rng(0).poisson(40 + 20 * 1.3 ** np.arange(14), (20, 14))
+    in_autumn, at_new_year = (
+        forecast(ending_on(day, cases), 3)[:, -1, MEDIAN].mean()
+        for day in (date(2023, 11, 5), date(2023, 12, 31))
+    )
+    assert at_new_year < 0.85 * in_autumn

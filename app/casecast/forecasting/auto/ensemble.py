@@ -8,7 +8,8 @@ from casecast.forecasting.pretrained.examples import Examples
 from casecast.forecasting.pretrained.familiarity import Familiarity
 
 _FEWEST_FOR_TREES = 600
-_PRIOR_WEIGHT = 4  # of trees, beside the network's 1, before their errors are seen
+# Beside the network's 1, before errors are seen: of the group's own trees together, and of related ones.
+_PRIOR_WEIGHT = 3
 _HALF_TRUST_YEARS = 3
 _SHARPNESS = 10  # a member whose errors are 7% larger than another's gets half its weight
 
@@ -22,20 +23,24 @@ class Ensemble:
 
     def fit(self, examples: Examples, folds: Ints, years: float, related: Examples | None) -> Floats:
         """Returns the change that the blend forecasts out of fold."""
-        trees, priors = CorrectingTrees(), [1.0]
+        priors = [1.0]
         if len(examples) >= _FEWEST_FOR_TREES:
-            self._members["trees"] = trees, Familiarity(examples)
+            familiarity = Familiarity(examples)
+            self._members["trees"] = CorrectingTrees(), familiarity
+            self._members["wave_trees"] = WaveTrees(own_years=True), familiarity
             # A few years cannot tell a season from an accident, even out of fold.
-            priors.append(_PRIOR_WEIGHT * years**2 / (years**2 + _HALF_TRUST_YEARS**2))
+            priors += [_PRIOR_WEIGHT / 2 * years**2 / (years**2 + _HALF_TRUST_YEARS**2)] * 2
+        own = [member for member, _ in self._members.values()]
         if related is not None:
-            self._members["related_trees"] = WaveTrees().fit(related), Familiarity(related)
+            self._members["related_trees"] = WaveTrees(own_years=False).fit(related), Familiarity(related)
             priors.append(_PRIOR_WEIGHT)
 
         held_out = np.zeros((len(examples), len(priors)))
         for fold in [*np.unique(folds), None]:  # the last fit, which is kept, leaves nothing out
             held = folds == fold
-            if "trees" in self._members:
-                trees.fit(examples.where(~held))
+            kept = examples.where(~held)
+            for member in own:
+                member.fit(kept)
             if held.any():
                 held_out[held] = self.predict(examples.where(held))
         errors = np.average(np.abs(held_out - examples.change[:, None]), 0, examples.weight) + 1e-6

@@ -16,7 +16,7 @@ class CorrectingTrees:
 
     def fit(self, examples: Examples) -> Self:
         errors = (examples.change - examples.expected) / examples.size
-        self._trees = _boosted(self._inputs(examples), errors, examples.weight, rounds=55)
+        self._trees = _boosted(self._inputs(examples), errors, examples.weight)
         return self
 
     def predict(self, examples: Examples) -> Floats:
@@ -32,38 +32,41 @@ class CorrectingTrees:
 class WaveTrees:
     """How waves rise and turn, by the time of year and by their height beside earlier ones.
 
-    They are not shown the network's forecast. On a long related history it knows the season, which on
-    the group's short one it does not.
+    They are not shown the network's forecast, so they do not share its mistakes.
     """
+
+    def __init__(self, *, own_years: bool) -> None:
+        """`own_years` shows them the series' earlier years, which related history has and the group lacks."""
+        self._own_years = own_years
 
     def fit(self, examples: Examples) -> Self:
         # Trees cannot extrapolate, so they start from a line, which can follow a steeper rise than any seen.
         trend = self._trend(examples)
         self._slopes = robust_ridge(trend, examples.change, examples.weight, np.full(trend.shape[1], 5.0))
         self._trees = _boosted(
-            self._inputs(examples), examples.change - trend @ self._slopes, examples.weight, rounds=90
+            self._inputs(examples), examples.change - trend @ self._slopes, examples.weight
         )
         return self
 
     def predict(self, examples: Examples) -> Floats:
         return self._trend(examples) @ self._slopes + self._trees.predict(self._inputs(examples))
 
-    @staticmethod
-    def _trend(examples: Examples) -> Floats:
-        return np.column_stack([np.ones(len(examples)), examples.movement]) * examples.step[:, None] ** 0.7
+    def _trend(self, examples: Examples) -> Floats:
+        moves = np.column_stack([np.ones(len(examples)), examples.movement]) * examples.step[:, None] ** 0.7
+        return np.hstack([moves, examples.season]) if self._own_years else moves
 
-    @staticmethod
-    def _inputs(examples: Examples) -> Floats:
-        return np.column_stack([examples.movement, examples.landmarks, examples.clock, examples.step])
+    def _inputs(self, examples: Examples) -> Floats:
+        own = [examples.season, examples.holidays, examples.base] if self._own_years else []
+        return np.column_stack([examples.movement, examples.landmarks, examples.clock, examples.step, *own])
 
 
-def _boosted(inputs: Floats, outcome: Floats, weights: Floats, rounds: int) -> HistGradientBoostingRegressor:
+def _boosted(inputs: Floats, outcome: Floats, weights: Floats) -> HistGradientBoostingRegressor:
     # Sampling stands in for weights, and clipping for a robust loss: either would make a fit 4 times slower.
     kept = np.random.default_rng(SEED).random(len(weights)) < weights * max(1.5, 8000 / len(weights))
     limit = 3 * np.abs(outcome).mean()
     return HistGradientBoostingRegressor(
         learning_rate=0.08,
-        max_iter=rounds,
+        max_iter=60,
         max_leaf_nodes=int(np.clip(len(outcome) // 1000, 6, 24)),
         min_samples_leaf=int(np.clip(len(outcome) // 50, 40, 150)),
         max_features=0.25,

@@ -16,7 +16,7 @@ _KNOTS = np.log1p([0, 1, 3, 10, 40])
 # The shape assumed before any error is seen: Student's t with 4 degrees of freedom, whose mean size is 1.
 _PRIOR_SHAPE = stdtrit(4, LEVELS)
 _PRIOR_ERRORS = 20
-_SERIES_PRIOR_ERRORS = 15
+_SERIES_PRIOR_ERRORS = 6
 _KNOT_PRIOR_ERRORS = 100
 _BIAS_PRIOR_ERRORS = 1000  # a few errors lean one way by chance, which should not move the median
 

@@ -83,7 +83,9 @@ def past_examples(panel: Panel, logs: Floats, horizon: int, most: int, draw: int
     if not len(examples):
         return None
     years_ago = (examples.origin.max() - examples.origin) / max(panel.calendar.year, 4)
-    return replace(examples, weight=0.5 ** (years_ago / _HALF_LIFE_YEARS))
+    # More is at stake at peaks and in large places.
+    stakes = 0.5 + (examples.base / (examples.base.mean() + 1e-6)).clip(0, 3)
+    return replace(examples, weight=0.5 ** (years_ago / _HALF_LIFE_YEARS) * stakes / stakes.mean())
 
 
 def tabulate(panel: Panel, logs: Floats, row: Ints, origin: Ints, steps: Ints) -> Examples:

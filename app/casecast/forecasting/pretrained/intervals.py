@@ -46,6 +46,7 @@ class Intervals:
 
 
 def _points(examples: Examples, change: Floats) -> PointForecasts:
-    signals = np.column_stack([examples.clock, np.abs(examples.expected)])
+    disagreement, level = np.abs(change - examples.expected) / examples.size, examples.base + change
+    signals = np.column_stack([examples.clock, np.abs(examples.expected), disagreement, level])
     noise = examples.size / np.sqrt(examples.step)
-    return PointForecasts(examples.base + change, examples.step, noise, signals, examples.series)
+    return PointForecasts(level, examples.step, noise, signals, examples.series)
