@@ -146,3 +146,9 @@ def test_a_member_that_did_better_on_the_groups_past_gets_more_weight():
     assert network_weight(random.poisson(every_third_week, (3, 210))) < 0.7 * network_weight(
         random.poisson(850, (3, 210))
     )
+
+
+def test_trees_are_not_trusted_for_knowing_the_only_wave_by_heart():
+    shared = np.exp([3, 3.1, 3.5, 3.8, 4.4, 4.9, 5.6, 6, 5.8, 5.8, 6, 6.3, 6.4, 6.3, 6.1, 5.9, 5.6])
+    panel = panel_of(np.random.default_rng(0).poisson(5 * shared, (50, len(shared))))
+    assert fit(Recipe("auto", 4), panel).forecaster.choices["member_weights"]["pretrained"] > 0.9

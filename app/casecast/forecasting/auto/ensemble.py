@@ -23,17 +23,21 @@ class Ensemble:
 
     def fit(self, examples: Examples, folds: Ints, years: float, related: Examples | None) -> Floats:
         """Returns the change that the blend forecasts out of fold."""
-        priors = [1.0]
+        priors, trusts = [1.0], [1.0]
         if len(examples) >= _FEWEST_FOR_TREES:
             familiarity = Familiarity(examples)
             self._members["trees"] = CorrectingTrees(), familiarity
             self._members["wave_trees"] = WaveTrees(own_years=True), familiarity
-            # A few years cannot tell a season from an accident, even out of fold.
-            priors += [_PRIOR_WEIGHT / 2 * years**2 / (years**2 + _HALF_TRUST_YEARS**2)] * 2
+            # A few years cannot tell a season from an accident, even out of fold: trees learn the one wave
+            # that all series share by heart. So both their weight and the evidence for them count less.
+            trust = years**2 / (years**2 + _HALF_TRUST_YEARS**2)
+            priors += [trust * _PRIOR_WEIGHT / 2] * 2
+            trusts += [trust] * 2
         own = [member for member, _ in self._members.values()]
         if related is not None:
             self._members["related_trees"] = WaveTrees(own_years=False).fit(related), Familiarity(related)
             priors.append(_PRIOR_WEIGHT)
+            trusts.append(1)
 
         held_out = np.zeros((len(examples), len(priors)))
         for fold in [*np.unique(folds), None]:  # the last fit, which is kept, leaves nothing out
@@ -44,7 +48,7 @@ class Ensemble:
             if held.any():
                 held_out[held] = self.predict(examples.where(held))
         errors = np.average(np.abs(held_out - examples.change[:, None]), 0, examples.weight) + 1e-6
-        weights = priors * (errors.min() / errors) ** _SHARPNESS
+        weights = priors * (errors[0] / errors) ** (_SHARPNESS * np.array(trusts))
         self.weights = weights / weights.sum()
         return held_out @ self.weights
 
