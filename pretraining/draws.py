@@ -19,7 +19,8 @@ class Draws:
     """
 
     def __init__(self, random: np.random.Generator, dates: Values, groups: int, size: int) -> None:
-        self.random, self.length, self.dates = random, len(dates), dates.astype(np.float32).reshape(-1, 1, 1)
+        self.random, self.length = random, len(dates)
+        self.dates: Values = dates.astype(np.float32).reshape(-1, 1, 1)
         self.per_group, self.per_series = (groups, 1), (groups, size)
         self.per_cell = (self.length, groups, size)
         self.time = np.arange(self.length, dtype=np.float32)[:, None, None]
@@ -63,7 +64,7 @@ class Draws:
         return faded(shocks, memory)
 
 
-def faded(values: Values, memory: Values) -> Values:
+def faded(values: Values, memory: float | Values) -> Values:
     """Running sums in which the past shrinks by `memory` in each period."""
     sums = values.copy()
     for period in range(1, len(sums)):

@@ -103,7 +103,7 @@ def winter_waves(draw: Draws, shared: Values) -> Values:
             height = share * np.exp(unevenness * draw.normal()) * draw.varied(0.3)
             height *= np.where(draw.chance(0.08), 0.05, 1)  # a strain that never comes
             total[near] += height * _wave(draw.time[near] - peak, rise, rise * draw.uniform(0.45, 1.15))
-    ripples = faded(draw.wander(draw.uniform(0.5, 0.9), shared), np.float32(0.5)) / 2
+    ripples = faded(draw.wander(draw.uniform(0.5, 0.9), shared), 0.5) / 2
     total *= np.exp(draw.log_uniform(0.05, 0.3) * ripples)
     return total / total.mean(axis=0) + _background(draw, shared)
 
@@ -113,7 +113,7 @@ def vector_borne(draw: Draws, shared: Values) -> Values:
     margin = draw.uniform(0, 1, draw.per_series) ** draw.log_uniform(0.5, 3)  # of the vector's range
     strength = draw.log_uniform(0.4, 1.3) + draw.uniform(0, 2.5) * margin
     good_years = draw.uniform(0.3, 0.9) * draw.wander(draw.uniform(0.96, 0.99), 0.7 * shared)
-    flares = faded(draw.wander(draw.uniform(0.8, 0.95), 0.4 * shared), np.float32(0.7)) * 0.3
+    flares = faded(draw.wander(draw.uniform(0.8, 0.95), 0.4 * shared), 0.7) * 0.3
     logs = strength * _season(draw, scatter=0.05) + (1 + margin) * (
         good_years + draw.uniform(0.2, 0.7) * flares
     )

@@ -36,7 +36,7 @@ class WaveTrees:
     """
 
     def __init__(self, *, own_years: bool) -> None:
-        """`own_years` shows them the series' earlier years, which related history has and the group lacks."""
+        """`own_years` shows them each series' earlier years. Those of related history would mislead."""
         self._own_years = own_years
 
     def fit(self, examples: Examples) -> Self:

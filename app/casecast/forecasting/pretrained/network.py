@@ -1,7 +1,7 @@
 """The network: a few small members, trained apart, whose quantiles are averaged.
 
-Members agree on simulated data, and err in different ways on real data. The arithmetic works on NumPy arrays
-and on torch tensors, so training runs this code too.
+Members err in different ways on real data, which none has seen. The arithmetic works on NumPy arrays and on
+torch tensors, so training runs this code too.
 """
 
 from collections.abc import Callable, Mapping
